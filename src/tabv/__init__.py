@@ -1,0 +1,1 @@
+"""Autonomy stack for a quadrotor with two passive wheels."""

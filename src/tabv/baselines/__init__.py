@@ -1,0 +1,1 @@
+"""The controllers and the selector that the learned ones are compared with."""

@@ -1,0 +1,1 @@
+"""Flight records and reports."""

@@ -1,0 +1,1 @@
+"""What flies. No ROS and no clock: every driver passes time in."""

@@ -1,0 +1,31 @@
+"""Every conversion between frames. Ours are forward-left-up (FLU); PX4's forward-right-down."""
+
+import math
+
+import numpy as np
+
+from tabv.onboard.signals import Array
+
+_FLIP = np.array([1.0, -1.0, -1.0])
+
+
+def frd_from_flu(vector_flu: Array) -> Array:
+    return vector_flu * _FLIP
+
+
+def flu_from_frd(vector_frd: Array) -> Array:
+    return vector_frd * _FLIP
+
+
+def heading_rad(rotation: Array) -> float:
+    """The direction in which the wheels roll. Taken from the axle, so it holds at any pitch."""
+    return math.atan2(-rotation[0, 1], rotation[1, 1])
+
+
+def yaw_rotation(yaw_rad: float) -> Array:
+    cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
+    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+
+
+def wrap_rad(angle_rad: float) -> float:
+    return math.remainder(angle_rad, math.tau)

@@ -1,0 +1,1 @@
+"""Training of the two policies and the selector, in JAX."""
