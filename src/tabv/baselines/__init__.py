@@ -1,1 +1,1 @@
-"""The controllers and the selector that the learned ones are compared with."""
+"""What the learned stack is compared with: a cascaded PID, an NMPC and a rule-based selector."""

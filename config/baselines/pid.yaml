@@ -1,0 +1,27 @@
+# The cascaded PID. `tabv tune pid` writes this file.
+ground:
+  position_p: 2.0
+  velocity_p: 4.0
+  velocity_i: 3.0
+  cross_track_p: 2.0
+  heading_p: 4.0
+  heading_i: 1.0
+  yaw_rate_p: 0.5
+  roll_steering: 1.0
+  pitch_p: 9.0
+  max_pitch_rad: 0.7
+  cruise_pitch_rad: 0.45
+  min_thrust: 0.28
+  turn_thrust: 0.3
+  thrust_decay_s: 0.6
+  lead_s: 0.12
+air:
+  position_p: 2.0
+  velocity_p: 4.0
+  velocity_i: 2.0
+  height_p: 3.0
+  climb_p: 7.0
+  climb_i: 10.0
+  tilt_p: 10.0
+  heading_p: 4.0
+  lead_s: 0.1

@@ -1,0 +1,66 @@
+"""The baselines' parameters, as config/baselines/ holds them.
+
+Gains give accelerations and rates, and thrusts are fractions of the weight, so the airframe
+scales them. Each field's bounds are also the range that `tabv tune` searches.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from tabv import share
+from tabv.onboard.documents import Document
+
+
+def parameter_file(name: str) -> Path:
+    return share.CONFIG / "baselines" / f"{name}.yaml"
+
+
+def _within(low: float, high: float) -> Any:
+    return Field(ge=low, le=high)
+
+
+class PidGround(Document):
+    position_p: float = _within(0.3, 8.0)  # 1/s
+    velocity_p: float = _within(1.0, 15.0)  # 1/s
+    velocity_i: float = _within(0.2, 20.0)  # 1/s^2
+    cross_track_p: float = _within(0.3, 10.0)  # rad/m
+    heading_p: float = _within(1.0, 15.0)  # 1/s
+    heading_i: float = _within(0.05, 15.0)  # 1/s^2
+    yaw_rate_p: float = _within(0.02, 4.0)  # added to PX4's own rate feedback
+    roll_steering: float = _within(0.05, 12.0)  # steers with roll torque while pitched
+    pitch_p: float = _within(3.0, 20.0)  # 1/s
+    max_pitch_rad: float = _within(0.3, 0.9)
+    cruise_pitch_rad: float = _within(0.15, 0.9)  # thrust rises so as not to pitch further
+    min_thrust: float = _within(0.1, 0.6)
+    turn_thrust: float = _within(0.02, 3.0)  # added per rad/s of missing yaw rate
+    thrust_decay_s: float = _within(0.05, 3.0)
+    lead_s: float = _within(0.02, 0.4)
+
+
+class PidAir(Document):
+    position_p: float = _within(0.5, 6.0)
+    velocity_p: float = _within(1.5, 10.0)
+    velocity_i: float = _within(0.2, 12.0)
+    height_p: float = _within(0.5, 8.0)
+    climb_p: float = _within(2.0, 16.0)
+    climb_i: float = _within(0.5, 30.0)
+    tilt_p: float = _within(4.0, 18.0)
+    heading_p: float = _within(1.0, 8.0)
+    lead_s: float = _within(0.02, 0.3)
+
+
+class PidParameters(Document):
+    ground: PidGround
+    air: PidAir
+
+
+class RuleParameters(Document):
+    lost_m: float = _within(0.02, 0.07)  # more clearance than this: the floor has gone
+    back_m: float = _within(0.01, 0.06)  # less: it is back
+    dropout_s: float = _within(0.04, 0.2)  # shorter runs of invalid returns are skipped
+    lead_s: float = _within(0.01, 0.3)  # how far ahead the reference is read
+    rise_m: float = _within(0.005, 0.06)  # a climb this far above the floor is a take-off
+    settled_mps: float = _within(0.05, 0.6)  # vertical speed that still counts as touching down
+    ground_confirm_s: float = _within(0.04, 0.3)
