@@ -56,6 +56,37 @@ class PidParameters(Document):
     air: PidAir
 
 
+class NmpcWeights(Document):
+    """Residuals are weighed against one metre of horizontal position error."""
+
+    velocity: float = _within(0.02, 1.5)
+    heading: float = _within(0.02, 2.0)
+    thrust: float = _within(0.02, 2.0)  # from hover in the air; from min_thrust on the ground
+    tilt_rate: float = _within(0.004, 0.3)
+    yaw_rate: float = _within(0.004, 0.3)
+    terminal: float = _within(1.0, 6.0)  # multiplies the last step's weights
+    force_observer_hz: float = _within(0.05, 3.0)
+
+
+class NmpcGround(NmpcWeights):
+    pitch: float = _within(0.005, 0.5)
+    max_pitch_rad: float = _within(0.3, 0.9)
+    min_thrust: float = _within(0.1, 0.6)
+    yaw_observer_hz: float = _within(0.02, 3.0)
+    yaw_authority: float = _within(0.15, 2.0)  # the share of the rotors' drag torque planned on
+    yaw_rate_p: float = _within(0.02, 4.0)  # these two as in the PID
+    roll_steering: float = _within(0.05, 12.0)
+
+
+class NmpcAir(NmpcWeights):
+    height: float = _within(0.5, 6.0)
+
+
+class NmpcParameters(Document):
+    ground: NmpcGround
+    air: NmpcAir
+
+
 class RuleParameters(Document):
     lost_m: float = _within(0.02, 0.07)  # more clearance than this: the floor has gone
     back_m: float = _within(0.01, 0.06)  # less: it is back

@@ -4,16 +4,20 @@ import math
 
 import numpy as np
 
+from tabv.baselines.actuation import (
+    MAX_GROUND_THRUST,
+    MAX_RATE_RPS,
+    MAX_TILT_RAD,
+    MAX_YAW_RATE_RPS,
+    clamp,
+    rolling_rates_rps,
+)
 from tabv.baselines.parameters import PidAir, PidGround, PidParameters, parameter_file
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
 from tabv.onboard.documents import read_document
 from tabv.onboard.frames import heading_rad, wrap_rad
 from tabv.onboard.signals import CONTROL_PERIOD_S, Array, Mode, Preview, State
 
-MAX_GROUND_THRUST = 0.85  # of the weight: a vehicle 10% lighter than nominal still stays down
-MAX_RATE_RPS = 5.0
-MAX_YAW_RATE_RPS = 3.0
-MAX_TILT_RAD = 0.7
 _MAX_INTEGRAL_MPS2 = 3.0
 _DIFFERENCE_S = 0.04  # the span over which the preview is differentiated
 _STEERING_SPEED_MPS = 0.3  # below this, cross-track steering fades out
@@ -63,7 +67,6 @@ class _GroundLoops:
         along_m = cos * (now[0] - x) + sin * (now[1] - y)
         across_m = math.cos(now[6]) * (now[1] - y) - math.sin(now[6]) * (now[0] - x)
         pitch = math.atan2(-state.rotation[2, 0], state.rotation[2, 2])
-        cos_pitch, sin_pitch = math.cos(pitch), math.sin(pitch)
 
         speed_error = clamp(gains.position_p * along_m, 1.0)
         speed_error += cos * (now[3] - vx) + sin * (now[4] - vy)
@@ -93,11 +96,8 @@ class _GroundLoops:
         decayed = self._thrust + (needed - self._thrust) * CONTROL_PERIOD_S / gains.thrust_decay_s
         self._thrust = min(max(needed, decayed), MAX_GROUND_THRUST)
         wanted_pitch = math.asin(clamp(push / self._thrust, math.sin(gains.max_pitch_rad)))
-        return self._thrust, [
-            -sin_pitch * (turn_rps + gains.roll_steering * missing_rps),
-            gains.pitch_p * (wanted_pitch - pitch),
-            cos_pitch * (turn_rps + gains.yaw_rate_p * missing_rps),
-        ]
+        pitch_rps = gains.pitch_p * (wanted_pitch - pitch)
+        return self._thrust, rolling_rates_rps(gains, pitch, pitch_rps, turn_rps, missing_rps)
 
 
 class _AirLoops:
@@ -135,10 +135,6 @@ class _AirLoops:
             about_y + self._gains.tilt_p * math.atan2(forward, up),
             about_z,
         ]
-
-
-def clamp(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
 
 
 def _integrate(total: float, rate: float, limit: float) -> float:
