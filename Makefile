@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+# Where .venv has its own ROS, one that the shell has sourced must not mix with it.
+ifeq ($(shell uname -sm),Linux x86_64)
+unexport PYTHONPATH AMENT_PREFIX_PATH
+ifdef AMENT_PREFIX_PATH
+unexport LD_LIBRARY_PATH
+endif
+endif
+
+.PHONY: setup demo lint test
+
+setup: $(READY)
+
+$(READY): setup.py
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check \
+		--editable '.[sim,baselines,train,ros,test,lint]'
+	touch $@
+
+demo: $(READY)
+	$(BIN)/tabv sim long --ros --out out/demo
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
