@@ -1,12 +1,16 @@
 """The vehicle's parameters. Body frame: x forward, y left, z up, origin at the axle's middle."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from tabv.onboard.documents import Document, read_document
+from tabv.onboard.documents import BadValueError, Document, read_document
 
 GRAVITY_MPS2 = 9.81
+MIN_THRUST_TO_WEIGHT = 1.3  # leaves something to climb and steer with
 
 Triple = tuple[float, float, float]
 PositiveTriple = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
@@ -78,6 +82,49 @@ class Airframe(Document):
     def ride_range_m(self) -> float:
         """What the ToF reads when the vehicle stands level on a flat floor."""
         return self.wheels.radius_m + self.tof.position_m[2]
+
+    @model_validator(mode="after")
+    def _must_fly_and_roll(self) -> Airframe:
+        for key, cause in _defects(self):
+            raise BadValueError(key, cause)
+        return self
+
+
+def _defects(airframe: Airframe) -> Iterator[tuple[str, str]]:
+    """The key to blame and the reason, for whatever would keep this vehicle from working."""
+    wheels, rotors = airframe.wheels, airframe.rotors
+    forward_m, left_m, up_m = airframe.center_of_mass_m
+    lift = airframe.max_thrust_n / airframe.weight_n
+    # An offset centre of mass loads the nearest rotor with this many times its quarter.
+    load = 1.0 + (abs(forward_m) + abs(left_m)) / rotors.offset_m
+    nearest_m, farthest_m = airframe.tof.range_m
+    if lift < MIN_THRUST_TO_WEIGHT:
+        yield (
+            "rotors.max_thrust_n",
+            (
+                f"cannot fly: four rotors give a thrust of {airframe.max_thrust_n:.3g} N, "
+                f"{lift:.2f} times the weight; it takes at least {MIN_THRUST_TO_WEIGHT}"
+            ),
+        )
+    if load >= 2.0 or lift / load < MIN_THRUST_TO_WEIGHT:
+        yield "center_of_mass_m", "cannot fly: too far off centre for the rotors to balance"
+    if up_m > 0.0:
+        yield "center_of_mass_m", "above the axle, so the body would turn over at rest"
+    if 2.0 * wheels.mass_kg >= airframe.mass_kg:
+        yield "wheels.mass_kg", "two wheels weigh as much as mass_kg, which includes them"
+    if 2.0 * max(airframe.inertia_kgm2) > 1.1 * sum(airframe.inertia_kgm2):
+        yield "inertia_kgm2", "no body has one moment larger than the other two together"
+    if rotors.radius_m > rotors.offset_m:
+        yield "rotors.radius_m", "larger than offset_m, so the rotors would strike each other"
+    if rotors.offset_m + rotors.radius_m > (wheels.track_m - wheels.width_m) / 2.0:
+        yield "wheels.track_m", "too narrow: the rotors would strike the wheels"
+    if max(airframe.body_size_m[2] / 2.0, -rotors.height_m) >= wheels.radius_m:
+        yield "wheels.radius_m", "too small to hold the body and the rotors off the floor"
+    if not nearest_m < airframe.ride_range_m < farthest_m:
+        yield (
+            "tof.range_m",
+            (f"the sensor cannot see the floor, which is {airframe.ride_range_m:.3g} m below it"),
+        )
 
 
 def load_airframe(path: Path) -> Airframe:

@@ -15,6 +15,7 @@ from tabv.onboard.trajectory.shape import Shape
 ALONG_MPS2 = 1.0
 SIDEWAYS_MPS2 = 1.2
 VERTICAL_MPS2 = 2.0
+VERTICAL_MPS3 = 12.0
 HEADING_RPS = 1.3
 HEADING_RPS2 = 2.5
 CLIMB_ANGLE_RPS = 2.0
@@ -60,6 +61,7 @@ def _bend_limits_mps(shape: Shape, progress_m: Array, distance_m: Array, steep: 
             ratio(HEADING_RPS, turning),
             np.sqrt(ratio(HEADING_RPS2, change(turning))),
             np.sqrt(ratio(VERTICAL_MPS2, pitching)),
+            np.cbrt(ratio(VERTICAL_MPS3, change(pitching))),
             ratio(CLIMB_ANGLE_RPS, pitching),
         ]
     )

@@ -1,4 +1,4 @@
-"""A path in time, as polynomial pieces of any degree."""
+"""A path in time, as polynomial pieces."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from tabv.onboard.signals import Array
 MAX_PIECES = 100_000
 MAX_DURATION_S = 3600.0
 MIN_PIECE_S = 1e-6
+MAX_DEGREE = 31
 
 
 class Trajectory:
@@ -31,6 +32,8 @@ class Trajectory:
         pieces = len(self.durations_s)
         if not 0 < pieces <= MAX_PIECES:
             raise InputError(f"{pieces} pieces; a trajectory has from 1 to {MAX_PIECES}")
+        if self.coefficients.shape[1] > MAX_DEGREE + 1:
+            raise InputError(f"the pieces' degree is above the limit of {MAX_DEGREE}")
         self.names = list(names or (f"piece {number + 1}" for number in range(pieces)))
         self._refuse_bad_numbers()
         self.knots_s: Array = np.concatenate([[0.0], np.cumsum(self.durations_s)])
@@ -93,6 +96,11 @@ class Trajectory:
         return Trajectory(
             self.durations_s * timescale, self.coefficients * scales[:, None], self.names
         )
+
+    def end_states(self, derivative: int) -> tuple[Array, Array]:
+        """Each piece's own value where it begins, and where it ends."""
+        descending = self._spline.derivative(derivative).c
+        return descending[-1], np.polyval(descending, self.durations_s[:, None])
 
     def _refuse_bad_numbers(self) -> None:
         for piece in np.flatnonzero(~np.isfinite(self.coefficients).all(axis=(1, 2)))[:1]:

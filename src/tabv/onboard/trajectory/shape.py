@@ -11,7 +11,7 @@ from tabv.onboard.trajectory.polynomial import subdivide
 
 CORNER_M = 1.5  # farther than this from a waypoint, a leg is straight in plan
 CLIMB_BLEND_M = 2.5  # the same in height
-RAMP_SLOPE = 0.27  # 15 degrees: a leg up to this steep may be a ramp, so it must hug its line
+RAMP_SLOPE = 0.213  # 12 degrees: a leg up to this steep may be a ramp, so it must hug its line
 RAMP_ERROR_M = 0.025
 _ERROR_PER_RISE = 0.198  # a quintic that starts level and joins a line strays this much of its rise
 
@@ -37,7 +37,10 @@ class Shape:
 def shape_through(points_m: Array, spans_m: Array) -> Shape:
     """A smooth curve through the points. `spans_m` is the progress that each leg makes."""
     progress_m = np.concatenate([[0.0], np.cumsum(spans_m)])
-    plan = _blend(progress_m, free_states(points_m[:, :2]), np.full(len(spans_m), CORNER_M))
+    # A short leg bends sharply, and must not fling its long neighbour wide.
+    neighbours_m = np.pad(spans_m, 1, constant_values=np.inf)
+    blends_m = np.minimum(CORNER_M, 2.0 * np.stack([neighbours_m[:-2], neighbours_m[2:]]))
+    plan = _blend(progress_m, free_states(points_m[:, :2]), blends_m)
     return Shape(progress_m, plan, _height(progress_m, points_m[:, 2:]))
 
 
@@ -61,18 +64,19 @@ def _height(progress_m: Array, heights_m: Array) -> PPoly:
     summit = (before > 0.0) & (after < 0.0)
     bends = 2.0 * np.abs(slopes) / np.diff(progress_m)
     inner[summit, 2] = -np.minimum(bends[:-1], bends[1:])[summit]
-    return _blend(progress_m, states, blends_m)
+    return _blend(progress_m, states, np.stack([blends_m, blends_m]))
 
 
 def _blend(progress_m: Array, states: Array, blends_m: Array) -> PPoly:
-    """A minimum-jerk curve, held to each long leg's line but for `blends_m` at its ends."""
+    """A minimum-jerk curve, held to each long leg's line but for `blends_m[end, leg]`."""
     spans_m = np.diff(progress_m)
     slopes = np.diff(states[:, 0], axis=0) / spans_m[:, None]
     states[[0, -1], 1] = slopes[[0, -1]]
     states[[0, -1], 2] = 0.0
-    long = spans_m > 2.05 * blends_m
+    long = 0.45 * spans_m > blends_m.min(axis=0)
+    leaving_m, arriving_m = np.minimum(blends_m, 0.45 * spans_m)
     all_progress_m, all_states = [progress_m], [states]
-    for along_m in (blends_m, spans_m - blends_m):
+    for along_m in (leaving_m, spans_m - arriving_m):
         on_line = states[:-1, 0] + slopes * along_m[:, None]
         all_progress_m.append((progress_m[:-1] + along_m)[long])
         all_states.append(np.stack([on_line, slopes, np.zeros_like(slopes)], axis=1)[long])

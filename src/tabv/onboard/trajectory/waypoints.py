@@ -85,9 +85,9 @@ def _checked(
     if not 2 <= len(waypoints) <= MAX_WAYPOINTS:
         raise InputError(f"a path has from 2 to {MAX_WAYPOINTS} waypoints, not {len(waypoints)}")
     rows = np.array([[*row, speed_mps][:4] for row in waypoints], dtype=float)
+    caps_mps = rows[:, 3] = np.minimum(rows[:, 3], speed_mps)
     for index in np.flatnonzero(~np.isfinite(rows).all(axis=1))[:1]:
         raise InputError(f"{names[index]}: a value is NaN or infinite")
-    caps_mps = np.minimum(rows[:, 3], speed_mps)
     for index in 1 + np.flatnonzero(caps_mps[1:] < MIN_SPEED_MPS)[:1]:
         raise InputError(
             f"{names[index]}: a speed of {caps_mps[index]:g} m/s; the least is {MIN_SPEED_MPS} m/s"

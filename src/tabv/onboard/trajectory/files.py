@@ -1,0 +1,125 @@
+"""Trajectory and waypoint files. What a file is shows in its first lines, never in its name."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabv.onboard.documents import brief, suggestion
+from tabv.onboard.errors import InputError
+from tabv.onboard.signals import Array
+from tabv.onboard.trajectory.polynomial import Trajectory
+from tabv.onboard.trajectory.poses import fit_poses
+from tabv.onboard.trajectory.table import Table, parse_table
+
+GCOPTER_MARK, GCOPTER_VERSION = "tabv-gcopter", "1"
+
+_CRAZYSWARM_HEADER = [
+    "duration",
+    *(f"{axis}^{power}" for axis in ("x", "y", "z", "yaw") for power in range(8)),
+]
+_POSE_WIDTHS = (8, 17)  # TUM and EuRoC's poses; EuRoC's ground truth
+_UNITS = {"x": "m", "y": "m", "z": "m", "speed": "m/s"}
+_UNUSED_COLUMNS = ("", "yaw", "id", "index", "name")
+_TIME_COLUMNS = ("t", "time", "timestamp", "stamp")
+
+
+@dataclass(frozen=True)
+class Waypoints:
+    rows: Array  # x, y, z, and a speed cap that is infinite where there is none
+    names: list[str]
+
+
+def parse_path(data: bytes) -> Trajectory | Waypoints:
+    """What the file holds, in its own coordinates and its own time."""
+    table = parse_table(data)
+    width = len(table.rows[0])
+    for title in table.titles:
+        if GCOPTER_MARK in title:
+            return _gcopter(table, title.partition(GCOPTER_MARK)[2].strip(' \t,;|"'))
+    if any("^" in name for name in table.header):
+        return _crazyswarm(table, [name.replace(" ", "") for name in table.header])
+    if table.header:
+        return _by_name(table)
+    if width == len(_CRAZYSWARM_HEADER):
+        return _crazyswarm(table, _CRAZYSWARM_HEADER)
+    if width in _POSE_WIDTHS:
+        table.refuse_wider_than(width)
+        return fit_poses(table.numbers(range(width))[:, :4], table.lines)
+    if width in (3, 4):
+        table.refuse_wider_than(4)
+        return _waypoints(table, [0, 1, 2], 3)
+    raise InputError(
+        f"line {table.lines[0]}: {width} values fit no known layout: waypoints have 3 or 4, poses "
+        f"8 or 17, Crazyswarm 33, and GCOPTER files begin with '{GCOPTER_MARK},{GCOPTER_VERSION}'"
+    )
+
+
+def _gcopter(table: Table, version: str) -> Trajectory:
+    if version != GCOPTER_VERSION:
+        raise InputError(
+            f"{GCOPTER_MARK} version '{brief(version)}' is unknown; this reads {GCOPTER_VERSION}"
+        )
+    width = len(table.rows[0])
+    if width % 3 != 1:
+        raise InputError(
+            f"line {table.lines[0]}: {width} values; a piece is a duration, "
+            "then equally many coefficients for x, y and z"
+        )
+    table.refuse_wider_than(width)
+    values = table.numbers(range(width))
+    return _pieces(table, values[:, 0], values[:, 1:].reshape(len(values), 3, -1)[:, :, ::-1])
+
+
+def _crazyswarm(table: Table, header: list[str]) -> Trajectory:
+    header = [_name_and_unit(name, "s")[0] for name in header]
+    terms = max(sum(name.startswith(f"{axis}^") for name in header) for axis in "xyz")
+    wanted = ["duration", *(f"{axis}^{power}" for axis in "xyz" for power in range(terms or 1))]
+    table.refuse_wider_than(len(header))
+    # A row that lost a value has every later one in the wrong column, so yaw must be there too.
+    table.numbers([len(header) - 1] if header[-1].startswith("yaw") else [])
+    values = table.numbers([_column(header, name) for name in wanted])
+    return _pieces(table, values[:, 0], values[:, 1:].reshape(len(values), 3, terms))
+
+
+def _pieces(table: Table, durations_s: Array, by_axis: Array) -> Trajectory:
+    names = [f"piece {number} (line {line})" for number, line in enumerate(table.lines, 1)]
+    return Trajectory(durations_s, by_axis.transpose(0, 2, 1), names)
+
+
+def _by_name(table: Table) -> Trajectory | Waypoints:
+    """Poses if a column is the time; otherwise waypoints."""
+    header = []
+    for cell in table.header:
+        name, unit = _name_and_unit(cell, "m|mm|cm|km|ft|mps|s|ns|rad|deg")
+        name = re.sub(r"^(p_[a-z]+_[a-z]_|pos_|[pt]_?)([xyz])$", r"\2", name)  # EuRoC's, TUM's
+        if unit and unit.replace("mps", "m/s") != _UNITS.get(name, unit):
+            raise InputError(f"column '{brief(cell)}': the unit must be {_UNITS[name]}")
+        header.append(name)
+    table.refuse_wider_than(len(header) if len(header) > 3 or len(table.rows[0]) > 3 else 4)
+    axes = [_column(header, axis) for axis in "xyz"]
+    for name in _TIME_COLUMNS:
+        if name in header:
+            return fit_poses(table.numbers([_column(header, name), *axes]), table.lines)
+    for name in header:
+        if name not in _UNITS and name not in _UNUSED_COLUMNS:
+            raise InputError(f"unknown column '{brief(name)}'; {suggestion(name, _UNITS)}")
+    return _waypoints(table, axes, _column(header, "speed") if "speed" in header else len(header))
+
+
+def _waypoints(table: Table, axes: list[int], cap: int) -> Waypoints:
+    names = [f"waypoint {number} (line {line})" for number, line in enumerate(table.lines, 1)]
+    return Waypoints(np.hstack([table.numbers(axes), table.numbers([cap], math.inf)]), names)
+
+
+def _name_and_unit(cell: str, suffixes: str) -> tuple[str, str]:
+    """From "x (m)", "x [m]" or "x_m"."""
+    match = re.fullmatch(rf"(.*?)(?: ?[\[(](.*)[\])]|_({suffixes}))", cell)
+    return (match[1], match[2] or match[3] or "") if match else (cell, "")
+
+
+def _column(header: list[str], name: str) -> int:
+    if header.count(name) != 1:
+        raise InputError(f"the header needs one column '{name}', and has {header.count(name)}")
+    return header.index(name)

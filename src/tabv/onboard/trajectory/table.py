@@ -1,0 +1,119 @@
+"""Rows of numbers in a text file, as programs, spreadsheets and people write them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabv.onboard.documents import brief
+from tabv.onboard.errors import InputError
+from tabv.onboard.signals import Array
+
+MAX_TABLE_BYTES = 16 * 1024 * 1024
+MAX_LINES = 250_000
+MAX_TITLE_LINES = 100
+MAX_LINE_LENGTH = 8192
+
+_NUMBER = re.compile(r"[-+−]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I | re.A)
+
+
+@dataclass(frozen=True)
+class Table:
+    titles: list[str]  # the lines above the numbers, in lower case
+    header: list[str]  # the cells of the last of those that names an x column, if any
+    rows: list[list[str]]
+    lines: list[int]  # of each row
+
+    def numbers(self, columns: Sequence[int], blank: float | None = None) -> Array:
+        """These columns of every row. An empty cell is `blank`, if that is given."""
+        values = np.empty((len(self.rows), len(columns)))
+        marks: set[str] = set()
+        for index, (line, row) in enumerate(zip(self.lines, self.rows, strict=True)):
+            cells = [row[column] if column < len(row) else "" for column in columns]
+            for column, cell in zip(columns, cells, strict=True):
+                if not _NUMBER.fullmatch(cell) and (cell or blank is None):
+                    cause = f"'{brief(cell)}' is not a number" if cell else "a value is missing"
+                    raise InputError(f"line {line}, column {column + 1}: {cause}")
+            marks.update(mark for mark in ".," if mark in "".join(cells))
+            if len(marks) > 1:
+                raise InputError(
+                    f"line {line}: the numbers have both points and commas; "
+                    "use one decimal mark, and no thousands separator"
+                )
+            values[index] = [
+                float(cell.replace(",", ".").replace("−", "-")) if cell else blank for cell in cells
+            ]
+        return values
+
+    def refuse_wider_than(self, width: int) -> None:
+        for line, row in zip(self.lines, self.rows, strict=True):
+            if len(row) > width:
+                raise InputError(f"line {line}: {len(row)} values, where {width} are expected")
+
+
+def parse_table(data: bytes) -> Table:
+    """The first row of numbers sets the delimiter. Below it, only `#` lines may hold text."""
+    lines = _lines(data)
+    first = next((index for index, line in enumerate(lines[:MAX_TITLE_LINES]) if _is_row(line)), -1)
+    if first < 0:
+        raise InputError(f"no row of numbers in the first {MAX_TITLE_LINES} lines")
+    delimiter = _delimiter(lines[first])
+    numbered = [
+        (number, cells)
+        for number, line in enumerate(lines[first:], first + 1)
+        if not line.lstrip().startswith("#") and (cells := _cells(line, delimiter))
+    ]
+    rows = [cells for _, cells in numbered]
+    titles = [line.lower() for line in lines[:first]]
+    headers = [_cells(title.lstrip("#% "), _delimiter(title)) for title in titles]
+    named = [cells for cells in headers if len(cells) >= 3 and _names_an_axis(cells)]
+    return Table(titles, named[-1] if named else [], rows, [number for number, _ in numbered])
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line}: not UTF-8 text; save the file as UTF-8") from error
+    if "\0" in text:
+        raise InputError("not UTF-8 text (it has NUL bytes); save the file as UTF-8")
+    lines = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if number > MAX_LINES:
+            raise InputError(f"more than the limit of {MAX_LINES} lines")
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(f"line {number}: over the limit of {MAX_LINE_LENGTH} characters")
+        lines.append(line.rstrip("\n"))
+    return lines
+
+
+def _delimiter(line: str) -> str:
+    return next((mark for mark in ";\t|," if mark in line.partition(" #")[0].strip()), " ")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    """Stripped, and without the empty ones at the end."""
+    if delimiter == " ":
+        return line.partition(" #")[0].split()
+    (row,) = csv.reader([line.partition(" #")[0]], delimiter=delimiter, skipinitialspace=True)
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_row(line: str) -> bool:
+    """Mostly numbers. A first row with a typing error in it must not pass for a title."""
+    if line.lstrip().startswith("#"):
+        return False
+    cells = [cell for cell in _cells(line, _delimiter(line)) if cell]
+    numbers = sum(bool(_NUMBER.match(cell)) and not cell.isalpha() for cell in cells)
+    return numbers >= max(2, len(cells) / 2)
+
+
+def _names_an_axis(cells: list[str]) -> bool:
+    return any(re.search(r"(?<![a-z])[pt]?x(?![a-z])", cell) for cell in cells)
