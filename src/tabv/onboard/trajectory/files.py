@@ -21,7 +21,7 @@ _CRAZYSWARM_HEADER = [
 ]
 _POSE_WIDTHS = (8, 17)  # TUM and EuRoC's poses; EuRoC's ground truth
 _UNITS = {"x": "m", "y": "m", "z": "m", "speed": "m/s"}
-_UNUSED_COLUMNS = ("", "yaw", "id", "index", "name")
+_UNUSED_COLUMNS = ("", "yaw", "id", "index")
 _TIME_COLUMNS = ("t", "time", "timestamp", "stamp")
 
 
@@ -45,10 +45,10 @@ def parse_path(data: bytes) -> Trajectory | Waypoints:
     if width == len(_CRAZYSWARM_HEADER):
         return _crazyswarm(table, _CRAZYSWARM_HEADER)
     if width in _POSE_WIDTHS:
-        table.refuse_wider_than(width)
-        return fit_poses(table.numbers(range(width))[:, :4], table.lines)
+        table.require_widths(width)
+        return fit_poses(table.numbers(range(4)), table.lines)
     if width in (3, 4):
-        table.refuse_wider_than(4)
+        table.require_widths(3, 4)
         return _waypoints(table, [0, 1, 2], 3)
     raise InputError(
         f"line {table.lines[0]}: {width} values fit no known layout: waypoints have 3 or 4, poses "
@@ -67,7 +67,7 @@ def _gcopter(table: Table, version: str) -> Trajectory:
             f"line {table.lines[0]}: {width} values; a piece is a duration, "
             "then equally many coefficients for x, y and z"
         )
-    table.refuse_wider_than(width)
+    table.require_widths(width)
     values = table.numbers(range(width))
     return _pieces(table, values[:, 0], values[:, 1:].reshape(len(values), 3, -1)[:, :, ::-1])
 
@@ -76,9 +76,8 @@ def _crazyswarm(table: Table, header: list[str]) -> Trajectory:
     header = [_name_and_unit(name, "s")[0] for name in header]
     terms = max(sum(name.startswith(f"{axis}^") for name in header) for axis in "xyz")
     wanted = ["duration", *(f"{axis}^{power}" for axis in "xyz" for power in range(terms or 1))]
-    table.refuse_wider_than(len(header))
-    # A row that lost a value has every later one in the wrong column, so yaw must be there too.
-    table.numbers([len(header) - 1] if header[-1].startswith("yaw") else [])
+    used = max(column for column, name in enumerate(header) if "^" in name) + 1
+    table.require_widths(used, len(header))
     values = table.numbers([_column(header, name) for name in wanted])
     return _pieces(table, values[:, 0], values[:, 1:].reshape(len(values), 3, terms))
 
@@ -97,14 +96,15 @@ def _by_name(table: Table) -> Trajectory | Waypoints:
         if unit and unit.replace("mps", "m/s") != _UNITS.get(name, unit):
             raise InputError(f"column '{brief(cell)}': the unit must be {_UNITS[name]}")
         header.append(name)
-    table.refuse_wider_than(len(header) if len(header) > 3 or len(table.rows[0]) > 3 else 4)
     axes = [_column(header, axis) for axis in "xyz"]
     for name in _TIME_COLUMNS:
         if name in header:
+            table.require_widths(min(len(header), _POSE_WIDTHS[0] + axes[0] - 1), len(header))
             return fit_poses(table.numbers([_column(header, name), *axes]), table.lines)
-    for name in header:
-        if name not in _UNITS and name not in _UNUSED_COLUMNS:
+    for column, name in enumerate(header):
+        if name not in (*_UNITS, *_UNUSED_COLUMNS) and table.holds_numbers(column):
             raise InputError(f"unknown column '{brief(name)}'; {suggestion(name, _UNITS)}")
+    table.require_widths(max(axes) + 1, len(header))
     return _waypoints(table, axes, _column(header, "speed") if "speed" in header else len(header))
 
 

@@ -11,6 +11,7 @@ from tabv.onboard.trajectory.polynomial import subdivide
 
 CORNER_M = 1.5  # farther than this from a waypoint, a leg is straight in plan
 CLIMB_BLEND_M = 2.5  # the same in height
+MAX_BULGE_M = 0.3  # a leg that would bulge more than this is given a straight middle
 RAMP_SLOPE = 0.213  # 12 degrees: a leg up to this steep may be a ramp, so it must hug its line
 RAMP_ERROR_M = 0.025
 _ERROR_PER_RISE = 0.198  # a quintic that starts level and joins a line strays this much of its rise
@@ -37,11 +38,29 @@ class Shape:
 def shape_through(points_m: Array, spans_m: Array) -> Shape:
     """A smooth curve through the points. `spans_m` is the progress that each leg makes."""
     progress_m = np.concatenate([[0.0], np.cumsum(spans_m)])
+    plan = _plan(progress_m, points_m[:, :2])
+    return Shape(progress_m, plan, _height(progress_m, points_m[:, 2:]))
+
+
+def _plan(progress_m: Array, points_m: Array) -> PPoly:
+    """Close waypoints are taken as samples of a curve, and distant ones as corners."""
+    spans_m = np.diff(progress_m)
+    directions = np.diff(points_m, axis=0) / spans_m[:, None]
+    states = free_states(points_m)
+    in_line = 1 + np.flatnonzero(np.linalg.norm(np.diff(directions, axis=0), axis=1) < 1e-6)
+    states[in_line, 1], states[in_line, 2] = directions[in_line], 0.0
     # A short leg bends sharply, and must not fling its long neighbour wide.
     neighbours_m = np.pad(spans_m, 1, constant_values=np.inf)
     blends_m = np.minimum(CORNER_M, 2.0 * np.stack([neighbours_m[:-2], neighbours_m[2:]]))
-    plan = _blend(progress_m, free_states(points_m[:, :2]), blends_m)
-    return Shape(progress_m, plan, _height(progress_m, points_m[:, 2:]))
+    checks_m = progress_m[:-1] + spans_m * np.linspace(0.2, 0.8, 7)[:, None]
+    on_legs_m = points_m[:-1] + directions * (checks_m - progress_m[:-1])[:, :, None]
+    for _ in range(4):  # straightening one leg can make its neighbour bulge
+        plan = _blend(progress_m, states, blends_m)
+        bulging = np.linalg.norm(plan(checks_m) - on_legs_m, axis=2).max(axis=0) > MAX_BULGE_M
+        if not bulging.any():
+            break
+        blends_m = np.where(bulging, np.minimum(0.8 * blends_m, 0.4 * spans_m), blends_m)
+    return plan
 
 
 def _height(progress_m: Array, heights_m: Array) -> PPoly:

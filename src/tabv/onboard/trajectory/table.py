@@ -18,12 +18,13 @@ MAX_TITLE_LINES = 100
 MAX_LINE_LENGTH = 8192
 
 _NUMBER = re.compile(r"[-+−]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I | re.A)
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # a spreadsheet's #DIV/0! is a bad cell
 
 
 @dataclass(frozen=True)
 class Table:
     titles: list[str]  # the lines above the numbers, in lower case
-    header: list[str]  # the cells of the last of those that names an x column, if any
+    header: list[str]  # the cells of the last of those that names x and y, if any
     rows: list[list[str]]
     lines: list[int]  # of each row
 
@@ -48,10 +49,16 @@ class Table:
             ]
         return values
 
-    def refuse_wider_than(self, width: int) -> None:
+    def holds_numbers(self, column: int) -> bool:
+        return any(_NUMBER.fullmatch(cell) for row in self.rows for cell in row[column:][:1])
+
+    def require_widths(self, *widths: int) -> None:
+        """A row that lost or gained a value has every later one in the wrong column."""
+        least, most = min(widths), max(widths)
         for line, row in zip(self.lines, self.rows, strict=True):
-            if len(row) > width:
-                raise InputError(f"line {line}: {len(row)} values, where {width} are expected")
+            if not least <= len(row) <= most:
+                expected = least if len(row) < least else most
+                raise InputError(f"line {line}: {len(row)} values, where {expected} are expected")
 
 
 def parse_table(data: bytes) -> Table:
@@ -64,12 +71,12 @@ def parse_table(data: bytes) -> Table:
     numbered = [
         (number, cells)
         for number, line in enumerate(lines[first:], first + 1)
-        if not line.lstrip().startswith("#") and (cells := _cells(line, delimiter))
+        if not _COMMENT.match(line) and (cells := _cells(line, delimiter))
     ]
     rows = [cells for _, cells in numbered]
     titles = [line.lower() for line in lines[:first]]
     headers = [_cells(title.lstrip("#% "), _delimiter(title)) for title in titles]
-    named = [cells for cells in headers if len(cells) >= 3 and _names_an_axis(cells)]
+    named = [[cell.lstrip("#% ") for cell in cells] for cells in headers if _names_axes(cells)]
     return Table(titles, named[-1] if named else [], rows, [number for number, _ in numbered])
 
 
@@ -108,12 +115,14 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _is_row(line: str) -> bool:
     """Mostly numbers. A first row with a typing error in it must not pass for a title."""
-    if line.lstrip().startswith("#"):
+    if _COMMENT.match(line):
         return False
     cells = [cell for cell in _cells(line, _delimiter(line)) if cell]
-    numbers = sum(bool(_NUMBER.match(cell)) and not cell.isalpha() for cell in cells)
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
     return numbers >= max(2, len(cells) / 2)
 
 
-def _names_an_axis(cells: list[str]) -> bool:
-    return any(re.search(r"(?<![a-z])[pt]?x(?![a-z])", cell) for cell in cells)
+def _names_axes(cells: list[str]) -> bool:
+    return len(cells) >= 3 and all(
+        re.search(rf"(?<![a-z])[pt]?{axis}(?![a-z])", " ".join(cells)) for axis in "xy"
+    )
