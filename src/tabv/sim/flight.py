@@ -1,0 +1,83 @@
+"""The in-process driver: the onboard objects against the plant, on a simulated clock."""
+
+import math
+from itertools import count
+
+from tabv.logs.flight import Flight
+from tabv.onboard.airframe import Airframe
+from tabv.onboard.controller import Controller
+from tabv.onboard.mission import Mission
+from tabv.onboard.reference import Reference
+from tabv.onboard.signals import (
+    CONTROL_PERIOD_S,
+    REFERENCE_PERIOD_S,
+    SELECTOR_PERIOD_S,
+    Imu,
+    ModeSelector,
+    Odometry,
+    Phase,
+    Tof,
+    Tracker,
+)
+from tabv.sim.conditions import BENCHMARK, Conditions
+from tabv.sim.plant import Plant
+from tabv.sim.recorder import Recorder
+
+_REFERENCE_TICKS = round(REFERENCE_PERIOD_S / CONTROL_PERIOD_S)
+_SELECTOR_TICKS = round(SELECTOR_PERIOD_S / CONTROL_PERIOD_S)
+
+
+def fly(
+    mission: Mission,
+    airframe: Airframe,
+    tracker: Tracker,
+    selector: ModeSelector,
+    seed: int,
+    conditions: Conditions = BENCHMARK,
+    until_s: float = math.inf,
+) -> Flight:
+    """Flies from rest to the disarm, a crash, or `until_s` after the trajectory's start.
+
+    The tracker and the selector keep a history, so give each flight new ones.
+    """
+    plant = Plant(airframe, mission.world, seed, conditions)
+    recorder = Recorder(plant, mission, until_s)
+    reference, controller = Reference(mission.trajectory), Controller(airframe, tracker)
+    state = start_s = preview = None
+    for tick in count(1):
+        arrived = plant.step()
+        now_s = plant.time_s
+        for message in arrived:
+            if isinstance(message, Imu):
+                controller.on_imu(message)
+            elif isinstance(message, Tof):
+                controller.on_tof(message)
+                selector.on_tof(message)
+            elif isinstance(message, Odometry):
+                controller.on_odometry(message, now_s)
+            else:
+                controller.on_px4(message)
+        if tick % _REFERENCE_TICKS == 0:
+            preview = reference.tick(now_s, start_s)
+            controller.on_preview(preview)
+        if tick % _SELECTOR_TICKS == 0 and state and preview:
+            decision = selector.tick(now_s, state, preview)
+            controller.on_decision(decision)
+            recorder.on_decision(decision)
+
+        output = controller.tick(now_s)
+        state, start_s = output.state, output.progress.start_s
+        if output.setpoint is not None:
+            plant.send(output.setpoint)
+        if output.request is not None:
+            plant.request(output.request)
+        if output.progress.phase == Phase.READY:
+            controller.start()
+
+        if state:
+            recorder.on_state(state)
+        recorder.on_progress(output.progress)
+        recorder.record(arrived)
+        if recorder.ending():
+            break
+    return recorder.flight()

@@ -1,0 +1,127 @@
+"""The simulated vehicle's physics. Positions are the axle's middle, with the floor at z = 0."""
+
+import math
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from tabv.sim.build import Build
+from tabv.sim.model import compile_model, reach_m
+from tabv.sim.terrain import Terrain, Vector
+
+MAX_ROLL_DEG = 60.0
+MAX_TOUCHDOWN_MPS = 1.5
+
+_ROAM_M = 1.2  # from the middle of the compiled ground, before it is compiled afresh
+_WHEEL_BODIES = (2, 3)
+# Below its limit, rolling resistance is a damped spring, so that a wheel at rest stays there.
+# Both figures are per unit of the wheel's inertia, and stable at steps of up to 2.5 ms.
+_HOLD_STIFFNESS = 150.0**2
+_HOLD_DAMPING = 400.0
+
+
+class Vehicle:
+    """After each step the state is in plain floats, which are cheaper to read than MuJoCo's."""
+
+    def __init__(self, build: Build, terrain: Terrain, step_s: float) -> None:
+        self.build, self.terrain, self.step_s = build, terrain, step_s
+        self.crash = ""  # the first breach of the crash rule
+        self.specific_force_mps2 = [0.0, 0.0, 0.0]  # body frame, over the last step
+        self.wheel_loads_n = [0.0, 0.0]  # left, right
+        self._wheels = build.airframe.wheels
+        self._spin_inertia_kgm2 = self._wheels.spin_inertia_kgm2
+        self._held_nm = [0.0, 0.0]
+        self._compile((0.0, 0.0))
+        self._read()
+
+    @property
+    def thrusts_n(self) -> list[float]:
+        return self.data.act.tolist()
+
+    def place(
+        self, position_m: Vector, quaternion_wxyz: Vector, velocity_mps: Vector = (0, 0, 0)
+    ) -> None:
+        """Puts the vehicle somewhere, with nothing turning."""
+        self._qpos[:7] = (*position_m, *quaternion_wxyz)
+        self._qvel[:8] = (*velocity_mps, 0, 0, 0, 0, 0)
+        self._read()
+
+    def step(self, thrust_commands_n: Sequence[float]) -> None:
+        x, y, _ = self.position_m
+        if math.hypot(x - self._center_m[0], y - self._center_m[1]) > _ROAM_M:
+            self._move_scenery()
+        self._ctrl[:] = thrust_commands_n
+        self._resist_rolling()
+        was_flying, approach_mps = self.wheel_loads_n == [0.0, 0.0], self.velocity_mps
+        mujoco.mj_step(self.model, self.data)
+        self._read()
+        *self.specific_force_mps2, left_n, right_n, body_n = self._sensors.tolist()
+        self.wheel_loads_n = [left_n, right_n]
+        if self.crash:
+            return
+        if body_n > 0.0:
+            self.crash = "the body or a rotor touched the ground"
+        elif abs(self.rotation[7]) > math.sin(math.radians(MAX_ROLL_DEG)):
+            self.crash = f"roll passed {MAX_ROLL_DEG:.0f} degrees"
+        elif was_flying and left_n + right_n > 0.0:
+            speed_mps = np.abs(self.data.contact.frame[:, :3] @ approach_mps).max()
+            if speed_mps > MAX_TOUCHDOWN_MPS:
+                self.crash = f"touched down at {speed_mps:.2f} m/s"
+
+    def point_m(self, body_m: Vector) -> tuple[float, float, float]:
+        """Where a point of the body is in the world."""
+        (x, y, z), (a, b, c), r = self.position_m, body_m, self.rotation
+        return (
+            x + r[0] * a + r[1] * b + r[2] * c,
+            y + r[3] * a + r[4] * b + r[5] * c,
+            z + r[6] * a + r[7] * b + r[8] * c,
+        )
+
+    def hub_m(self, wheel: int) -> tuple[float, float, float]:
+        return self.point_m((0.0, (0.5 - wheel) * self._wheels.track_m, 0.0))
+
+    def _resist_rolling(self) -> None:
+        """A torque from the ground on each wheel. MuJoCo's own would eat into the grip."""
+        r, inertia = self.rotation, self._spin_inertia_kgm2
+        for wheel, load_n in enumerate(self.wheel_loads_n):
+            limit_nm = 0.0
+            if load_n:
+                surface = self.terrain.ground_at(*self.hub_m(wheel)[:2]).surface
+                limit_nm = surface.rolling_resistance * load_n * self._wheels.radius_m
+            spin_rps = self.rates_rps[1] + self._spins_rps[wheel]
+            held_nm = self._held_nm[wheel] - _HOLD_STIFFNESS * inertia * spin_rps * self.step_s
+            held_nm = self._held_nm[wheel] = min(max(held_nm, -limit_nm), limit_nm)
+            torque = min(max(held_nm - _HOLD_DAMPING * inertia * spin_rps, -limit_nm), limit_nm)
+            self._torques[wheel][:] = (torque * r[1], torque * r[4], torque * r[7])
+
+    def _read(self) -> None:
+        pose, speeds = self._qpos.tolist(), self._qvel.tolist()
+        self.position_m: list[float] = pose[:3]
+        self.quaternion_wxyz: list[float] = pose[3:7]
+        self.velocity_mps: list[float] = speeds[:3]
+        self.rates_rps: list[float] = speeds[3:6]  # body frame
+        self._spins_rps: list[float] = speeds[6:8]  # against the body
+        w, x, y, z = self.quaternion_wxyz
+        self.rotation = (  # body to world, row by row
+            *(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+            *(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+            *(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+        )
+
+    def _move_scenery(self) -> None:
+        (x, y, _), (vx, vy, _) = self.position_m, self.velocity_mps
+        ahead_s = 0.8 * _ROAM_M / max(math.hypot(vx, vy), 0.5)
+        old = self.data
+        self._compile((x + vx * ahead_s, y + vy * ahead_s))
+        for name in ("qpos", "qvel", "act", "qacc_warmstart"):
+            getattr(self.data, name)[:] = getattr(old, name)
+
+    def _compile(self, center_m: tuple[float, float]) -> None:
+        self._center_m = center_m
+        radius_m = _ROAM_M + reach_m(self.build.airframe) + 0.05
+        self.model = compile_model(self.build, self.terrain, center_m, radius_m, self.step_s)
+        self.data = data = mujoco.MjData(self.model)
+        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
+        self._sensors = data.sensordata
+        self._torques = [data.xfrc_applied[body, 3:] for body in _WHEEL_BODIES]
