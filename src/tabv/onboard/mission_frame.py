@@ -1,0 +1,72 @@
+"""Where the mission frame lies in the odometry frame."""
+
+import math
+
+import numpy as np
+
+from tabv.onboard import strapdown
+from tabv.onboard.signals import Array, State
+from tabv.onboard.strapdown import Motion, Quaternion, Vector
+
+MOVED_M = 0.025
+TURNED_RAD = math.radians(1.0)
+
+
+class MissionFrame:
+    """Averages the rest pose until `fixed` is set, and levels the estimate.
+
+    The heading is the axle's, so the body may hang off level or swing while it rests.
+    """
+
+    def __init__(self) -> None:
+        self.fixed = False
+        self.rest_s = 0.0  # how long the average is
+        self.height_offset_m = 0.0
+        self._since_s = 0.0
+        self._poses = 0
+        self._origin_m: Vector = (0.0, 0.0, 0.0)
+        self._axle: Vector = (0.0, 1.0, 0.0)
+        self._axes = np.eye(3)  # columns: the mission's x, y and z
+
+    def rest(self, position_m: Vector, attitude: Quaternion, estimate: Motion) -> None:
+        """Average in a measured pose; start again if the estimate says that the vehicle moved."""
+        if (
+            not self._poses
+            or math.dist(estimate.position_m, self._origin_m) > MOVED_M
+            or math.dist(strapdown.axes(estimate.attitude)[1], self._axle) > TURNED_RAD
+        ):
+            self._poses, self._since_s = 0, estimate.time_s
+        self._poses += 1
+        self._origin_m = self._mean(self._origin_m, position_m)
+        self._axle = self._mean(self._axle, strapdown.axes(attitude)[1])
+        self.rest_s = estimate.time_s - self._since_s
+
+    def level(self, gravity_mps2: Vector, position_m: Vector) -> None:
+        """Take up a new estimate of gravity's direction, with the vehicle at `position_m`.
+
+        The frame pivots about the vehicle's height, not the origin's. Otherwise a tenth of a
+        degree, learned 30 m out, would move the height by 5 cm.
+        """
+        up = np.divide(gravity_mps2, -math.hypot(*gravity_mps2))
+        if self.fixed:
+            lever_m = strapdown.subtract(position_m, self._origin_m)
+            self.height_offset_m -= float((up - self._axes[:, 2]) @ lever_m)
+        forward = _cross(self._axle, up.tolist())
+        if length := math.hypot(*forward):
+            forward = [part / length for part in forward]
+            self._axes = np.array([forward, _cross(up.tolist(), forward), up]).T
+
+    def state(self, motion: Motion, rates_rps: Array) -> State:
+        offset_m = strapdown.subtract(motion.position_m, self._origin_m)
+        vectors = (offset_m, motion.velocity_mps, *strapdown.axes(motion.attitude))
+        rows = np.array(vectors).dot(self._axes)
+        rows[0, 2] += self.height_offset_m
+        return State(motion.time_s, rows[0], rows[1], rows[2:].T, rates_rps)
+
+    def _mean(self, mean: Vector, new: Vector) -> Vector:
+        return [old + (value - old) / self._poses for old, value in zip(mean, new, strict=True)]
+
+
+def _cross(a: Vector, b: Vector) -> Vector:
+    """Far cheaper than `np.cross`."""
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])

@@ -1,0 +1,71 @@
+"""What the ToF says about the floor, and whether it can be believed."""
+
+import math
+
+from tabv.onboard.airframe import Airframe
+from tabv.onboard.signals import Mode, State
+
+FRESH_S = 0.035  # a return says nothing about the floor after this
+SILENT_S = 0.3
+INVALID_S = {Mode.GROUND: 0.3, Mode.AIR: 1.0}
+MIN_DOWNWARD = 0.5  # the beam's vertical part; flatter than this it may well miss the floor
+GONE_M, GONE_RETURNS = 0.06, 3
+# A repeating value is stuck if the sensor hardly ever repeats, or if the vehicle has moved.
+STUCK_S, STUCK_MOVED_M, RARELY = 0.2, 0.08, 0.1
+
+
+class Rangefinder:
+    def __init__(self, airframe: Airframe) -> None:
+        self.clearance_m: float | None = None  # air under the wheels, by a fresh and valid return
+        self.problem = "no ToF"
+        self._mount_m = airframe.tof.position_m
+        self._min_m, self._max_m = airframe.tof.range_m
+        self._radius_m = airframe.wheels.radius_m
+        self._range_m = math.nan
+        self._heard_s = self._valid_s = self._changed_s = self._expected_s = -math.inf
+        self._gone_returns = 0
+        self._repeats = 0
+        self._repeat_share = 1.0
+        self._floor_m: float | None = None  # as implied when the value last changed
+
+    @property
+    def floor_gone(self) -> bool:
+        return self._gone_returns >= GONE_RETURNS and (self.clearance_m or 0.0) > GONE_M
+
+    def on_range(self, range_m: float, now_s: float) -> None:
+        self._heard_s = now_s
+        if not self._min_m <= range_m < self._max_m or range_m == 0.0:
+            return
+        self._valid_s = now_s
+        self._gone_returns = self._gone_returns + 1 if (self.clearance_m or 0.0) > GONE_M else 0
+        if range_m == self._range_m:
+            self._repeats += 1
+            return
+        share = self._repeats / (self._repeats + 1)
+        self._repeat_share += (share - self._repeat_share) * 0.02
+        self._range_m, self._changed_s, self._repeats, self._floor_m = range_m, now_s, 0, None
+
+    def update(self, state: State, mode: Mode) -> None:
+        now_s, height_m = state.time_s, float(state.position_m[2])
+        up = state.rotation[2].tolist()
+        mount_m = up[0] * self._mount_m[0] + up[1] * self._mount_m[1] + up[2] * self._mount_m[2]
+        clearance_m = self._range_m * up[2] - mount_m - self._radius_m
+        if up[2] < MIN_DOWNWARD or height_m > 0.5 * self._max_m:
+            self._expected_s = now_s  # no return is expected from here
+        if now_s - self._heard_s > SILENT_S:
+            self.problem = "the ToF is silent"
+        elif now_s - max(self._valid_s, self._expected_s) > INVALID_S[mode]:
+            self.problem = "the ToF gives no valid range"
+        elif self._stuck(height_m - clearance_m):
+            self.problem = "the ToF is stuck"
+        else:
+            self.problem = ""
+        usable = not self.problem and now_s - self._valid_s < FRESH_S and up[2] >= MIN_DOWNWARD
+        self.clearance_m = clearance_m if usable else None
+
+    def _stuck(self, floor_m: float) -> bool:
+        if self._floor_m is None:
+            self._floor_m = floor_m
+        if self._valid_s - self._changed_s < STUCK_S or self._repeats < GONE_RETURNS:
+            return False
+        return self._repeat_share < RARELY or abs(floor_m - self._floor_m) > STUCK_MOVED_M

@@ -1,0 +1,62 @@
+"""What holds the vehicle up, rotors or floor, judged from its vertical motion and thrust."""
+
+import math
+
+from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
+from tabv.onboard.signals import Mode, State
+
+SHARE_FILTER_S = 0.15
+UNSUPPORTED_MPS2, FALL_FILTER_S = -2.0, 0.02
+FALL_M = 0.07  # deeper than any step that is rolled over
+AIRBORNE_M, AIRBORNE_S = 0.08, 0.4
+SCALE_TIME_S, SCALE_RANGE = 2.0, (0.65, 1.35)
+
+
+class Support:
+    def __init__(self, airframe: Airframe) -> None:
+        self.floor_share = 1.0  # the part of the weight that the rotors don't explain
+        self.falling = False  # in Ground mode, with nothing under the wheels
+        self.thrust_scale = 1.0  # acceleration got over acceleration expected: mass, battery
+        self.rolled_height_m = 0.0  # where the wheels last stood
+        self._weight_n = airframe.weight_n
+        self._rotor_lag_s = airframe.rotors.time_constant_s
+        self._thrust_n = 0.0
+        self._climb_mps = 0.0
+        self._acceleration_mps2 = 0.0
+        self._supported_height_m = 0.0
+        self._airborne_s = 0.0
+
+    def update(
+        self, state: State, mode: Mode, thrust_n: float, clearance_m: float | None, step_s: float
+    ) -> None:
+        """`thrust_n` is the last command, before `thrust_scale`; `clearance_m` the ToF's."""
+        height_m, climb_mps = float(state.position_m[2]), float(state.velocity_mps[2])
+        acceleration_mps2 = (climb_mps - self._climb_mps) / step_s
+        self._climb_mps = climb_mps
+        self._thrust_n = _follow(self._thrust_n, thrust_n, step_s, self._rotor_lag_s)
+        lift = self._thrust_n * float(state.rotation[2, 2]) / self._weight_n
+        share = 1.0 + acceleration_mps2 / GRAVITY_MPS2 - lift
+        self.floor_share = _follow(self.floor_share, share, step_s, SHARE_FILTER_S)
+
+        self._acceleration_mps2 = _follow(
+            self._acceleration_mps2, acceleration_mps2, step_s, FALL_FILTER_S
+        )
+        if mode is Mode.AIR or self._acceleration_mps2 > UNSUPPORTED_MPS2:
+            self._supported_height_m = height_m
+        self.falling = self._supported_height_m - height_m > FALL_M
+        if mode is Mode.GROUND:
+            self.rolled_height_m = self._supported_height_m
+
+        # The beam is ahead of the wheels, so at an edge it alone does not show that they are free.
+        lifted = abs(height_m - self.rolled_height_m) > AIRBORNE_M
+        if mode is Mode.GROUND or not lifted or (clearance_m or math.inf) < AIRBORNE_M:
+            self._airborne_s = 0.0
+        elif clearance_m is not None:
+            self._airborne_s += step_s
+            if self._airborne_s > AIRBORNE_S:
+                scale = self.thrust_scale * (1.0 + self.floor_share * step_s / SCALE_TIME_S)
+                self.thrust_scale = min(max(scale, SCALE_RANGE[0]), SCALE_RANGE[1])
+
+
+def _follow(value: float, target: float, step_s: float, time_constant_s: float) -> float:
+    return value + (target - value) * step_s / (time_constant_s + step_s)
