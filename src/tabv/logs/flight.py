@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from tabv.onboard.mission import Mission
 from tabv.onboard.signals import Array, Mode
@@ -32,6 +33,7 @@ class Flight:
     outcome: Outcome
     reason: str  # why it stopped or crashed
     weight_n: float
+    tof_limits_m: tuple[float, float]
     switches: tuple[Switch, ...]
 
     time_s: Array
@@ -39,7 +41,7 @@ class Flight:
     velocity_mps: Array
     rotation: Array  # (n, 3, 3), body to mission
     tof_position_m: Array
-    floor_m: Array  # under the axle's middle, as a patch's z counts it
+    floor_m: Array  # under the axle's middle, and at its z when the wheels just touch
     wheel_clearance_m: Array  # left and right: from the lowest point to the floor under the hub
     wheel_load_n: Array  # left and right
     rotor_thrust_n: Array  # in PX4's motor order
@@ -63,6 +65,11 @@ class Flight:
     @property
     def velocity_error_mps(self) -> Array:
         return np.linalg.norm(self.velocity_mps - self.reference_mps, axis=1)
+
+    @property
+    def attitude_deg(self) -> Array:
+        """Roll, pitch and heading. Pitch is about the axle, so that all three hold at any pitch."""
+        return Rotation.from_matrix(self.rotation).as_euler("ZXY", degrees=True)[:, [1, 2, 0]]
 
     @property
     def power_ratio(self) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from tabv.onboard.airframe import Airframe
 from tabv.onboard.errors import InputError
 from tabv.onboard.signals import Array
-from tabv.sim.conditions import Conditions
+from tabv.sim.conditions import BENCHMARK, Conditions
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,22 @@ class Build:
             hub_m = np.array([0.0, side * wheels.track_m / 2, 0.0])
             inertia -= _point(wheels.mass_kg, hub_m - self.center_of_mass_m)
             inertia -= np.diag([0.5, 0.0, 0.5]) * wheels.spin_inertia_kgm2
-        if mass_kg <= 0 or np.linalg.eigvalsh(inertia)[0] <= 0:
-            raise InputError(
-                f"airframe {self.airframe.name}: the wheels alone have about as much mass or "
-                "inertia as mass_kg and inertia_kgm2, which include them"
-            )
         return mass_kg, center_m, inertia
+
+
+def check_buildable(airframe: Airframe) -> None:
+    """Refuses an airframe whose lightest draw would leave nothing for the body."""
+    lightest = Build(
+        airframe,
+        airframe.mass_kg * (1 - BENCHMARK.mass_spread),
+        np.array(airframe.inertia_kgm2) * (1 - BENCHMARK.inertia_spread),
+        np.array(airframe.center_of_mass_m),
+        airframe.rotors.time_constant_s,
+    )
+    if lightest.mass_kg <= 2 * airframe.wheels.mass_kg:
+        raise InputError("mass_kg: includes the wheels, which alone weigh about as much")
+    if np.linalg.eigvalsh(lightest.without_wheels()[2])[0] <= 0:
+        raise InputError("inertia_kgm2: includes the wheels, which alone have about as much")
 
 
 def _point(mass_kg: float, offset_m: Array) -> Array:

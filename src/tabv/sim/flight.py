@@ -1,6 +1,7 @@
 """The in-process driver: the onboard objects against the plant, on a simulated clock."""
 
 import math
+from collections.abc import Callable
 from itertools import count
 
 from tabv.logs.flight import Flight
@@ -12,6 +13,7 @@ from tabv.onboard.signals import (
     CONTROL_PERIOD_S,
     REFERENCE_PERIOD_S,
     SELECTOR_PERIOD_S,
+    Decision,
     Imu,
     ModeSelector,
     Odometry,
@@ -25,6 +27,7 @@ from tabv.sim.recorder import Recorder
 
 _REFERENCE_TICKS = round(REFERENCE_PERIOD_S / CONTROL_PERIOD_S)
 _SELECTOR_TICKS = round(SELECTOR_PERIOD_S / CONTROL_PERIOD_S)
+_SECOND_TICKS = round(1.0 / CONTROL_PERIOD_S)
 
 
 def fly(
@@ -35,15 +38,18 @@ def fly(
     seed: int,
     conditions: Conditions = BENCHMARK,
     until_s: float = math.inf,
+    each_second: Callable[[], object] | None = None,
 ) -> Flight:
     """Flies from rest to the disarm, a crash, or `until_s` after the trajectory's start.
 
     The tracker and the selector keep a history, so give each flight new ones.
+    `each_second` is called as each second of the trajectory passes.
     """
     plant = Plant(airframe, mission.world, seed, conditions)
     recorder = Recorder(plant, mission, until_s)
     reference, controller = Reference(mission.trajectory), Controller(airframe, tracker)
     state = start_s = preview = None
+    p_air = math.nan
     for tick in count(1):
         arrived = plant.step()
         now_s = plant.time_s
@@ -63,7 +69,7 @@ def fly(
         if tick % _SELECTOR_TICKS == 0 and state and preview:
             decision = selector.tick(now_s, state, preview)
             controller.on_decision(decision)
-            recorder.on_decision(decision)
+            p_air = decision.p_air
 
         output = controller.tick(now_s)
         state, start_s = output.state, output.progress.start_s
@@ -76,8 +82,11 @@ def fly(
 
         if state:
             recorder.on_state(state)
+        recorder.on_decision(Decision(now_s, controller.mode, p_air))
         recorder.on_progress(output.progress)
         recorder.record(arrived)
+        if each_second and tick % _SECOND_TICKS == 0 and output.progress.phase == Phase.RUNNING:
+            each_second()
         if recorder.ending():
             break
     return recorder.flight()

@@ -65,6 +65,7 @@ class Recorder:
             self._start_s = progress.start_s
 
     def on_decision(self, decision: Decision) -> None:
+        """Its mode should be the one that the controller is using."""
         if decision.mode != self._decision.mode:
             self._switches.append(decision)
         self._decision = decision
@@ -92,7 +93,8 @@ class Recorder:
         progress, now_s, elapsed_s = self._progress, self._plant.time_s, self._elapsed_s()
         if crash := self._plant.vehicle.crash:
             return "crashed", crash
-        if progress.phase == Phase.DISARMED or elapsed_s >= self._until_s:
+        let_go = progress.phase == Phase.WAITING and progress.fault
+        if progress.phase == Phase.DISARMED or let_go or elapsed_s >= self._until_s:
             needed_s = min(self._until_s, self._mission.trajectory.duration_s)
             if progress.fault or elapsed_s < needed_s:
                 return "stopped", progress.fault or "disarmed before the trajectory's end"
@@ -118,12 +120,14 @@ class Recorder:
         series["rotation"] = series["rotation"].reshape(-1, 3, 3)
         series["position_m"][:, 2] -= self._rest_height_m
         series["tof_position_m"][:, 2] -= self._rest_height_m
-        trajectory = self._mission.trajectory
+        airframe, trajectory = self._plant.vehicle.build.airframe, self._mission.trajectory
+        series["floor_m"] -= self._rest_height_m - airframe.wheels.radius_m
         return Flight(
             mission=self._mission,
             outcome=outcome,
             reason=reason,
             weight_n=self._plant.vehicle.build.mass_kg * GRAVITY_MPS2,
+            tof_limits_m=airframe.tof.range_m,
             switches=tuple(Switch(round(s.time_s - start_s, 9), s.mode) for s in self._switches),
             reference_m=trajectory.sample(times_s),
             reference_mps=trajectory.sample(times_s, 1),

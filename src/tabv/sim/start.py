@@ -10,7 +10,6 @@ from tabv.sim.terrain import Terrain
 from tabv.sim.vehicle import Vehicle
 
 _OFF = (0.0, 0.0, 0.0, 0.0)
-_MAX_START_HEIGHT_M = 0.05
 _MAX_SHIFT_M = 0.002
 _DRAWS = 100
 
@@ -19,16 +18,9 @@ def stand(build: Build, world: Sequence[Patch], seed: int, step_s: float) -> Veh
     """Rough ground is drawn again until the vehicle does not roll away from the origin."""
     for draw in range(_DRAWS):
         vehicle = Vehicle(build, Terrain(world, (seed, draw)), step_s)
-        grounds = [vehicle.terrain.ground_at(*vehicle.hub_m(wheel)[:2]) for wheel in (0, 1)]
-        for ground in grounds:
-            floor_m = ground.base_m(ground.local(0.0, 0.0)[0])
-            if abs(floor_m) > _MAX_START_HEIGHT_M:
-                raise InputError(
-                    f"world: the floor under the start is at z = {floor_m:.2f} m, but heights "
-                    "count from where the vehicle rests, so it must be at 0"
-                )
         if _settles(vehicle):
             return vehicle
+        grounds = [vehicle.terrain.ground_at(*vehicle.hub_m(wheel)[:2]) for wheel in (0, 1)]
         if not any(ground.surface.grid_m for ground in grounds):
             break
     cause = vehicle.crash or "it rolls away"

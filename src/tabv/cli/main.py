@@ -1,0 +1,48 @@
+"""The `tabv` command. Nothing heavy is imported until a command runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from tabv.onboard.errors import InputError
+
+# Each is a module beside this one, with `add_arguments(parser)` and `run(args)`.
+COMMANDS = {
+    "sim": "fly a mission in simulation",
+    "train": "train the policies and the mode selector",
+}
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tabv",
+        description="Rolling and flying for a quadrotor with two passive wheels.",
+        epilog="Exit status: 0 done, 1 the run did not complete, 2 bad input.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        import_module(f"tabv.cli.{name}").add_arguments(command)
+    args = parser.parse_args(argv)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only spin on small matrices
+    try:
+        return import_module(f"tabv.cli.{args.command}").run(args)
+    except InputError as error:
+        problem = str(error)
+    except ModuleNotFoundError as error:
+        if (error.name or "tabv").startswith("tabv"):
+            raise
+        problem = f"{error.name} is not installed: install tabv_bringup with the extra for this"
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    print(f"tabv {args.command}: {problem}", file=sys.stderr)
+    return BAD_INPUT
+
+
+if __name__ == "__main__":
+    sys.exit(main())

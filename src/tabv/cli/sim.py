@@ -1,0 +1,127 @@
+"""`tabv sim`: fly one mission under the benchmark's conditions."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tabv import share, stack
+from tabv.onboard.errors import InputError
+
+if TYPE_CHECKING:
+    from tabv.logs.flight import Flight
+    from tabv.onboard.airframe import Airframe
+    from tabv.onboard.mission import Mission
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "mission",
+        metavar="MISSION",
+        help="a mission, trajectory or waypoint file, or a shipped mission's name, such as long",
+    )
+    add("--ros", action="store_true", help="fly on the three ROS 2 nodes, in real time")
+    add("--controller", choices=stack.TRACKERS, default="learned", help="default: learned")
+    add("--selector", choices=stack.SELECTORS, default="learned", help="default: learned")
+    shipped = "default: the shipped one"
+    add("--airframe", type=Path, default=share.AIRFRAME, metavar="FILE", help=shipped)
+    add("--models", type=Path, default=share.MODELS, metavar="DIR", help=shipped)
+    add("--height", type=float, metavar="M", help="fly this far up, adding a take-off and landing")
+    add(
+        "--seed",
+        type=_seed,
+        default=0,
+        metavar="N",
+        help="draws the vehicle's errors, the noise and the rough ground (default: 0)",
+    )
+    add("--out", type=Path, metavar="DIR", help="write report.html and track.csv here")
+    add("--json", action="store_true", help="print the summary as one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    from tabv.logs.output import make_folder, write_outputs
+    from tabv.onboard.airframe import load_airframe
+    from tabv.onboard.mission import load_mission
+    from tabv.sim.build import check_buildable
+    from tabv.sim.clearance import check_world
+
+    path = share.find_mission(args.mission)
+    airframe = load_airframe(args.airframe)
+    mission = load_mission(path, airframe, args.height)
+    with _naming(args.airframe):
+        check_buildable(airframe)
+    with _naming(path):
+        check_world(mission, airframe, args.seed)
+    if args.out:
+        make_folder(args.out)
+
+    flight = _on_ros(args, path) if args.ros else _in_process(args, mission, airframe)
+
+    if args.out:
+        setup = {
+            "airframe": airframe.name,
+            "controller": args.controller,
+            "selector": args.selector,
+            "seed": args.seed,
+            "driver": "ROS 2 nodes" if args.ros else "in process",
+        }
+        report = write_outputs(flight, args.out, setup)
+    if args.json:
+        print(json.dumps(flight.summary()))
+    else:
+        print(_describe(flight))
+        if args.out:
+            print(f"  {'Report':<20}{report}")
+    return 0 if flight.outcome == "completed" else 1
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {2**32 - 1}")
+    return int(text)
+
+
+def _on_ros(args: argparse.Namespace, mission: Path) -> "Flight":
+    from tabv.nodes.processes import fly_on_ros
+
+    return fly_on_ros(
+        mission=mission,
+        airframe=args.airframe,
+        models=args.models,
+        controller=args.controller,
+        selector=args.selector,
+        height_m=args.height,
+        seed=args.seed,
+    )
+
+
+def _in_process(args: argparse.Namespace, mission: "Mission", airframe: "Airframe") -> "Flight":
+    from tqdm import tqdm
+
+    from tabv.sim.flight import fly
+
+    tracker = stack.make_tracker(args.controller, airframe, args.models)
+    selector = stack.make_selector(args.selector, airframe, args.models)
+    total = int(mission.trajectory.duration_s)
+    with tqdm(total=total, unit="s", leave=False, disable=None) as bar:  # on a terminal only
+        return fly(mission, airframe, tracker, selector, args.seed, each_second=bar.update)
+
+
+def _describe(flight: "Flight") -> str:
+    from tabv.logs.words import figures, verdict
+
+    switches = ", ".join(f"{s.to.name.title()} at {s.time_s:.2f} s" for s in flight.switches)
+    rows = {**figures(flight), "Switches": switches or "none"}
+    lines = [f"  {name:<20}{value}" for name, value in rows.items()]
+    return "\n".join([f"{flight.mission.name}: {verdict(flight)}", *lines])
