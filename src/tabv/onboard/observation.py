@@ -1,0 +1,150 @@
+"""What the networks see and what their actions mean, written once for NumPy and for JAX.
+
+Each function takes the array module as `xp` and works on one vehicle.
+"""
+
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tabv.onboard.airframe import Airframe
+
+Tensor = Any  # a NumPy or a JAX array
+
+PREVIEW_OFFSETS_S = 0.08 * np.arange(10)
+HISTORY_LAGS_S = np.array([0.02, 0.04, 0.08, 0.12, 0.18, 0.26, 0.36, 0.48])
+ACTION_WINDOW_S = 0.01  # the "previous action" is the mean over this long
+MAX_SEEN_ERROR_M = 0.5
+SELECTOR_FRAMES = 20
+
+# Equation 3, in order, with sizes.
+POLICY_TERMS = {
+    "rates": 3,
+    "velocity": 3,
+    "rotation": 9,
+    "preview_positions": 3 * len(PREVIEW_OFFSETS_S),
+    "velocity_error": 3,
+    "preview_velocity_changes": 3 * (len(PREVIEW_OFFSETS_S) - 1),
+    "previous_action": 4,
+    "history_rates": 3 * len(HISTORY_LAGS_S),
+    "history_velocities": 3 * len(HISTORY_LAGS_S),
+    "history_actions": 4 * len(HISTORY_LAGS_S),
+}
+# Equation 6.
+FRAME_TERMS = {"range": 1, "range_valid": 1, "velocity": 3, "rates": 3, "gravity": 3}
+# Equation 7, and the height error: without it, a floor that ramps away looks like grass.
+INTENT_TERMS = {
+    "height_changes": len(PREVIEW_OFFSETS_S),
+    "climb_rates": len(PREVIEW_OFFSETS_S),
+    "height_error": 1,
+}
+
+
+class Motion(NamedTuple):
+    """The fields of a `State` that the networks read."""
+
+    position_m: Tensor
+    velocity_mps: Tensor
+    rotation: Tensor
+    rates_rps: Tensor
+
+
+class ActionScale(NamedTuple):
+    """The linear map from an action in [-1, 1]^4 to thrust and rates. Both policies share it."""
+
+    min_thrust_n: float
+    max_thrust_n: float
+    max_rate_rps: float
+
+    @classmethod
+    def of(cls, airframe: Airframe) -> "ActionScale":
+        # PX4's mixer makes no torque without thrust, so some always stays.
+        weight_n = airframe.weight_n
+        return cls(0.1 * weight_n, min(2.0 * weight_n, 0.95 * airframe.max_thrust_n), 5.0)
+
+    def command(self, action: Tensor) -> tuple[Tensor, Tensor]:
+        """Thrust in newtons, and body rates."""
+        span_n = self.max_thrust_n - self.min_thrust_n
+        return self.min_thrust_n + 0.5 * span_n * (action[0] + 1.0), self.max_rate_rps * action[1:]
+
+    def thrust_action(self, thrust_n: Tensor) -> Tensor:
+        return 2.0 * (thrust_n - self.min_thrust_n) / (self.max_thrust_n - self.min_thrust_n) - 1.0
+
+
+def history_row(xp: ModuleType, motion: Motion, previous_action: Tensor) -> Tensor:
+    return xp.concatenate([motion.rates_rps, motion.velocity_mps, previous_action])
+
+
+def policy_observation(
+    xp: ModuleType, motion: Motion, preview: Tensor, previous_action: Tensor, history: Tensor
+) -> Tensor:
+    """Equation 3, from `Preview` rows at PREVIEW_OFFSETS_S and `history_row`s at HISTORY_LAGS_S.
+
+    World vectors are turned into the vehicle's heading frame. The rotation is taken from the
+    reference's heading frame instead, so that it also tells the heading error.
+    """
+    now = preview[0]
+    error_m = now[:3] - motion.position_m
+    seen = MAX_SEEN_ERROR_M / xp.sqrt(xp.maximum((error_m * error_m).sum(), MAX_SEEN_ERROR_M**2))
+    world = xp.concatenate(
+        [
+            motion.velocity_mps[None],
+            preview[:, :3] + (seen * error_m - now[:3]),
+            (now[3:6] - motion.velocity_mps)[None],
+            preview[1:, 3:6] - now[3:6],
+            history[:, 3:6],
+        ]
+    )
+    turned = _turn(xp, world, *_heading(motion.rotation)).ravel()
+    axes = _turn(xp, motion.rotation.T, xp.cos(now[6]), xp.sin(now[6]))
+    past = POLICY_TERMS["history_velocities"]
+    return xp.concatenate(
+        [
+            motion.rates_rps,
+            turned[:3],
+            axes.T.ravel(),
+            turned[3:-past],
+            previous_action,
+            history[:, :3].ravel(),
+            turned[-past:],
+            history[:, 6:].ravel(),
+        ]
+    )
+
+
+def selector_frame(
+    xp: ModuleType, motion: Motion, range_m: Tensor, limits_m: tuple[float, float]
+) -> Tensor:
+    """Equation 6, with the velocity in the heading frame."""
+    low_m, high_m = limits_m
+    valid = (range_m >= low_m) & (range_m <= high_m)
+    scaled = xp.where(valid, (range_m - low_m) / (high_m - low_m), 0.0)
+    velocity = _turn(xp, motion.velocity_mps[None], *_heading(motion.rotation))[0]
+    beam = xp.asarray([scaled, 1.0 * valid])
+    return xp.concatenate([beam, velocity, motion.rates_rps, -motion.rotation[2]])
+
+
+def reference_intent(xp: ModuleType, motion: Motion, preview: Tensor) -> Tensor:
+    """Equation 7, then the reference's height above the vehicle."""
+    heights_m = preview[:, 2]
+    error_m = heights_m[:1] - motion.position_m[2]
+    return xp.concatenate([heights_m - heights_m[0], preview[:, 5], error_m])
+
+
+def term_slices(terms: dict[str, int]) -> dict[str, slice]:
+    ends = np.cumsum(list(terms.values()))
+    return {name: slice(end - terms[name], end) for name, end in zip(terms, ends, strict=True)}
+
+
+def _heading(rotation: Tensor) -> tuple[Tensor, Tensor]:
+    """Cosine and sine of the rolling direction: square to the axle, so it holds at any pitch."""
+    cos, sin = rotation[1, 1], -rotation[0, 1]
+    length = (cos * cos + sin * sin + 1e-12) ** 0.5
+    return cos / length, sin / length
+
+
+def _turn(xp: ModuleType, rows: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """World vectors as seen from a frame that is yawed by the given angle."""
+    x, y, z = rows.T
+    return xp.asarray([cos * x + sin * y, cos * y - sin * x, z]).T

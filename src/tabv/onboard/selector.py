@@ -1,0 +1,67 @@
+"""The learned mode selector, and the hysteresis that turns its probability into a mode."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from tabv.onboard.airframe import Airframe
+from tabv.onboard.model import Model
+from tabv.onboard.observation import PREVIEW_OFFSETS_S, Motion, reference_intent, selector_frame
+from tabv.onboard.signals import Decision, Mode, Preview, State, Tof
+
+AIR_THRESHOLD, AIR_FRAMES = 0.50, 2
+GROUND_THRESHOLD, GROUND_FRAMES = 0.20, 8
+TOF_MAX_AGE_S = 0.06  # bridges a dropout, or a sensor that is slower than the selector
+
+
+class Hysteresis:
+    """Quick to fly, slow to roll."""
+
+    def __init__(self) -> None:
+        self._mode = Mode.GROUND
+        self._frames = 0
+
+    def update(self, p_air: float) -> Mode:
+        if self._mode == Mode.GROUND:
+            leaving, needed, other = p_air >= AIR_THRESHOLD, AIR_FRAMES, Mode.AIR
+        else:
+            leaving, needed, other = p_air <= GROUND_THRESHOLD, GROUND_FRAMES, Mode.GROUND
+        self._frames = self._frames + 1 if leaving else 0
+        if self._frames >= needed:
+            self._mode, self._frames = other, 0
+        return self._mode
+
+
+class LearnedSelector:
+    def __init__(
+        self, models_dir: Path, airframe: Airframe, provider: str = "cpu", name: str = "selector"
+    ) -> None:
+        self._model = Model(models_dir / f"{name}.onnx", "selector", airframe, provider)
+        self._limits_m = airframe.tof.range_m
+        self._tof = Tof(-math.inf, math.nan)
+        self._hysteresis = Hysteresis()
+        self._mode = Mode.GROUND
+        self._started = False
+
+    def on_tof(self, tof: Tof) -> None:
+        if (
+            self._limits_m[0] <= tof.range_m < self._limits_m[1]
+        ):  # some report "none" as the maximum
+            self._tof = tof
+
+    def tick(self, now_s: float, state: State, preview: Preview) -> Decision:
+        seen = abs(now_s - self._tof.time_s) <= TOF_MAX_AGE_S
+        motion = Motion(state.position_m, state.velocity_mps, state.rotation, state.rates_rps)
+        scale_m = self._model.contract.airframe.tof.range_m
+        frame = selector_frame(np, motion, self._tof.range_m if seen else math.nan, scale_m)
+        frames, intent = self._model.inputs
+        frames[:-1] = frames[1:] if self._started else frame
+        frames[-1] = frame
+        self._started = True
+        intent[0] = reference_intent(np, motion, preview.at(now_s + PREVIEW_OFFSETS_S))
+        p_air = float(self._model.run()[Mode.AIR])
+        # Level flight and rolling look alike without the beam, so only a seen floor ends a flight.
+        blind_in_air = self._mode == Mode.AIR and not seen
+        self._mode = self._hysteresis.update(1.0 if blind_in_air else p_air)
+        return Decision(now_s, self._mode, p_air)
