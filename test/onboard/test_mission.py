@@ -66,7 +66,7 @@ def test_the_vehicle_travels_to_a_first_waypoint_away_from_it(tmp_path):
         (MISSION, "a: " + "[" * 2000, "nested deeper"),
         (MISSION, "a: &a [*a]", "line 1: nested deeper"),
         (MISSION, ALIAS_BOMB, r"line \d+: more than the limit of 50000 values"),
-        (MISSION, "#" * 300_000, "the file is larger than the limit of 256 KiB"),
+        (MISSION, "#" * 300_000, "the file is larger than the limit of 128 KiB"),
     ],
     ids=lambda value: value[:16],
 )

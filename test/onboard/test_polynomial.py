@@ -50,7 +50,7 @@ def test_a_sampled_circle_has_its_length():
         ([-1, 1], "piece 1: its duration is -1 s"),
         ([1, math.nan], "piece 2: its duration is NaN"),
         ([3000, 601], "piece 2: .* limit of 3600 s"),
-        ([0.01] * 100_001, "100001 pieces"),
+        ([0.01] * 30_001, "30001 pieces"),
     ],
 )
 def test_bad_durations_are_refused(durations, message):

@@ -108,14 +108,14 @@ def test_waypoints_as_people_save_them(text):
         (b"O,0,0\n1,0,0\n2,0,0", "line 1, column 1: 'O' is not a number"),
         (b"0,0,0\n#DIV/0!,0,0\n2,0,0", "line 2, column 1: '#DIV/0!'"),
         (b"0,0,0\n1,,0", "line 2, column 2: a value is missing"),
-        (b"0,0,0\n1,5,0,0,0", "line 2: 5 values"),
+        (b"0,0,0\n1,5,0,0,0", "line 2: expected 4 values, found 5"),
         (b"0;0,5;0\n1.200;0;0", "line 2: .*one decimal mark"),
         (b"x,y,z,sped\n0,0,0,1", "did you mean 'speed'"),
         (b"x (mm),y,z\n0,0,0", "the unit must be m"),
         (b"1,2,3,4,5,6,7,8,9,10,11,12,13", "tabv-gcopter,1"),
         (b"tabv-gcopter,2\n1,0,0,0", "version '2' is unknown"),
         (b"0,0,0\n" + b"1" * 9000, "line 2: over the limit"),
-        pytest.param(b"0,0,0\n" * 250_001, "limit of 250000 lines", id="lines"),
+        pytest.param(b"0,0,0\n" * 150_001, "limit of 150000 lines", id="lines"),
     ],
 )
 def test_unreadable_tables_are_refused_with_the_cause(data, message):

@@ -102,7 +102,7 @@ def test_a_repeated_waypoint_is_a_pause():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([[0, 0, 0]], "from 2 to 5000 waypoints"),
+        ([[0, 0, 0]], "from 2 to 2000 waypoints"),
         ([[0, 0, 0], [0, 0, 0]], "two different"),
         ([[0, 0, 0], [1, math.nan, 0]], "waypoint 2: .*NaN"),
         ([[0, 0, 0], [1, 0, 0, 0]], "waypoint 2: a speed of 0"),

@@ -14,7 +14,7 @@ from ruamel.yaml.reader import ReaderError
 
 from tabv.onboard.errors import InputError
 
-MAX_YAML_BYTES = 256 * 1024
+MAX_YAML_BYTES = 128 * 1024
 MAX_YAML_DEPTH = 16
 MAX_YAML_VALUES = 50_000  # with every alias expanded
 
@@ -102,7 +102,7 @@ def _parse(path: Path) -> tuple[Node, object]:
             f"{path}: position {error.position}: {error.reason}; save the file as UTF-8 text"
         ) from error
     except MarkedYAMLError as error:
-        cause = brief(error.problem, 100)
+        cause = brief(error.problem, 100).removeprefix("but ")
         if error.context and error.context_mark:
             cause += f" ({error.context} from line {error.context_mark.line + 1})"
         line = error.problem_mark.line + 1

@@ -62,7 +62,7 @@ class Mission:
 
 class MissionFile(Document):
     waypoints: tuple[Waypoint, ...] | None = None
-    trajectory: str | None = Field(default=None, pattern=r"^[^\x00]+$")
+    trajectory: str | None = None
     speed: float | None = Field(default=None, ge=MIN_SPEED_MPS)
     timescale: float = Field(default=1.0, ge=0.01, le=1000.0)
     height: float = Field(default=0.0, ge=0.0, le=MAX_HEIGHT_M)
@@ -72,6 +72,8 @@ class MissionFile(Document):
     def _must_have_one_path(self) -> MissionFile:
         if self.waypoints and self.trajectory:
             raise BadValueError("trajectory", "give either this or waypoints, not both")
+        if self.trajectory and not self.trajectory.isprintable():
+            raise BadValueError("trajectory", "should be the name of one file")
         if not self.waypoints and not self.trajectory:
             raise ValueError("a mission needs either waypoints or a trajectory")
         return self

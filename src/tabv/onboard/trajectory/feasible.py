@@ -8,7 +8,7 @@ import numpy as np
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
 from tabv.onboard.errors import InputError
 from tabv.onboard.signals import Array
-from tabv.onboard.trajectory.heading import FLOOR_BAND_M, course_of
+from tabv.onboard.trajectory.heading import FLOOR_BAND_M, SMOOTHING_STEPS, course_of
 from tabv.onboard.trajectory.polynomial import MAX_DURATION_S, Trajectory
 
 MAX_JUMP_M = 0.005
@@ -145,7 +145,8 @@ def _turning_excess(trajectory: Trajectory) -> Excess | None:
     """Wheels cannot slide: from each rolling moment to the next there must be time to turn."""
     course = course_of(trajectory)
     times_s = course.times_s[course.rolling]
-    turns_rad = np.abs(np.diff(np.unwrap(course.directions_rad[course.rolling])))
+    directions_rad = np.unwrap(course.directions_rad[course.rolling])
+    turns_rad = np.abs(np.diff(directions_rad))
     rates_rps = turns_rad / np.diff(times_s)
     limit_rps = MARGIN * GROUND_HEADING_RPS
     # A turn in place is eased, and peaks at one and a half times its mean rate.
@@ -156,4 +157,9 @@ def _turning_excess(trajectory: Trajectory) -> Excess | None:
             "add a pause there, or fly the path with `height` (--height)"
         )
         return Excess(times_s[cusp + 1], cause, math.inf, 0)
-    return _excess(times_s[1:], "turn rate at floor level", "rad/s", rates_rps, limit_rps, 1)
+    # The heading is smoothed, so a twitch in the direction counts only as much as it lasts.
+    span = SMOOTHING_STEPS
+    rates_rps = np.abs(directions_rad[span:] - directions_rad[:-span])
+    rates_rps /= times_s[span:] - times_s[:-span]
+    middles_s = times_s[span // 2 :]
+    return _excess(middles_s, "turn rate at floor level", "rad/s", rates_rps, limit_rps, 1)

@@ -9,9 +9,10 @@ import numpy as np
 from tabv.onboard.documents import brief, suggestion
 from tabv.onboard.errors import InputError
 from tabv.onboard.signals import Array
-from tabv.onboard.trajectory.polynomial import Trajectory
+from tabv.onboard.trajectory.polynomial import MAX_PIECES, Trajectory
 from tabv.onboard.trajectory.poses import fit_poses
 from tabv.onboard.trajectory.table import Table, parse_table
+from tabv.onboard.trajectory.waypoints import MAX_WAYPOINTS
 
 GCOPTER_MARK, GCOPTER_VERSION = "tabv-gcopter", "1"
 
@@ -62,14 +63,13 @@ def _gcopter(table: Table, version: str) -> Trajectory:
             f"{GCOPTER_MARK} version '{brief(version)}' is unknown; this reads {GCOPTER_VERSION}"
         )
     width = len(table.rows[0])
-    if width % 3 != 1:
+    if width < 4 or width % 3 != 1:
         raise InputError(
             f"line {table.lines[0]}: {width} values; a piece is a duration, "
             "then equally many coefficients for x, y and z"
         )
     table.require_widths(width)
-    values = table.numbers(range(width))
-    return _pieces(table, values[:, 0], values[:, 1:].reshape(len(values), 3, -1)[:, :, ::-1])
+    return _pieces(table, [0, *np.arange(1, width).reshape(3, -1)[:, ::-1].ravel()])
 
 
 def _crazyswarm(table: Table, header: list[str]) -> Trajectory:
@@ -78,13 +78,15 @@ def _crazyswarm(table: Table, header: list[str]) -> Trajectory:
     wanted = ["duration", *(f"{axis}^{power}" for axis in "xyz" for power in range(terms or 1))]
     used = max(column for column, name in enumerate(header) if "^" in name) + 1
     table.require_widths(used, len(header))
-    values = table.numbers([_column(header, name) for name in wanted])
-    return _pieces(table, values[:, 0], values[:, 1:].reshape(len(values), 3, terms))
+    return _pieces(table, [_column(header, name) for name in wanted])
 
 
-def _pieces(table: Table, durations_s: Array, by_axis: Array) -> Trajectory:
-    names = [f"piece {number} (line {line})" for number, line in enumerate(table.lines, 1)]
-    return Trajectory(durations_s, by_axis.transpose(0, 2, 1), names)
+def _pieces(table: Table, columns: list[int]) -> Trajectory:
+    """`columns` are the duration's, then those of x, of y and of z in ascending powers."""
+    names = table.row_names("piece", MAX_PIECES)
+    values = table.numbers(columns)
+    by_axis = values[:, 1:].reshape(len(values), 3, -1)
+    return Trajectory(values[:, 0], by_axis.transpose(0, 2, 1), names)
 
 
 def _by_name(table: Table) -> Trajectory | Waypoints:
@@ -99,7 +101,8 @@ def _by_name(table: Table) -> Trajectory | Waypoints:
     axes = [_column(header, axis) for axis in "xyz"]
     for name in _TIME_COLUMNS:
         if name in header:
-            table.require_widths(min(len(header), _POSE_WIDTHS[0] + axes[0] - 1), len(header))
+            # Words after the names are harmless; words before them would shift every column.
+            table.require_widths(len(table.rows[0] if name == header[0] else header))
             return fit_poses(table.numbers([_column(header, name), *axes]), table.lines)
     for column, name in enumerate(header):
         if name not in (*_UNITS, *_UNUSED_COLUMNS) and table.holds_numbers(column):
@@ -109,7 +112,7 @@ def _by_name(table: Table) -> Trajectory | Waypoints:
 
 
 def _waypoints(table: Table, axes: list[int], cap: int) -> Waypoints:
-    names = [f"waypoint {number} (line {line})" for number, line in enumerate(table.lines, 1)]
+    names = table.row_names("waypoint", MAX_WAYPOINTS)
     return Waypoints(np.hstack([table.numbers(axes), table.numbers([cap], math.inf)]), names)
 
 

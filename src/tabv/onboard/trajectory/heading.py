@@ -39,12 +39,12 @@ class Course:
 
 
 def course_of(trajectory: Trajectory) -> Course:
-    times_s = STEP_S * np.arange(math.ceil(trajectory.duration_s / STEP_S) + 1)
-    east, north, _ = trajectory.sample(times_s, 1).T
-    speeds_mps = np.hypot(east, north)
+    times_s = STEP_S * np.arange(math.ceil(trajectory.duration_s / STEP_S) + 1, dtype=np.float64)
+    forward, left, _ = trajectory.sample(times_s, 1).T
+    speeds_mps = np.hypot(forward, left)
     moving = speeds_mps > np.clip(speeds_mps.max() / 4.0, MOVING_MPS / 10.0, MOVING_MPS)
     low = trajectory.sample(times_s)[:, 2] < FLOOR_BAND_M
-    return Course(times_s, np.arctan2(north, east), speeds_mps, moving, moving & low)
+    return Course(times_s, np.arctan2(left, forward), speeds_mps, moving, moving & low)
 
 
 def turn_time_s(turn_rad: float) -> float:

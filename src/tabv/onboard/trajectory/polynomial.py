@@ -12,7 +12,7 @@ from scipy.interpolate import CubicHermiteSpline, PPoly
 from tabv.onboard.errors import InputError
 from tabv.onboard.signals import Array
 
-MAX_PIECES = 100_000
+MAX_PIECES = 30_000
 MAX_DURATION_S = 3600.0
 MIN_PIECE_S = 1e-6
 MAX_DEGREE = 31
@@ -87,7 +87,7 @@ class Trajectory:
 
     def shifted(self, offset_m: ArrayLike) -> Trajectory:
         coefficients = self.coefficients.copy()
-        coefficients[:, 0] += offset_m
+        coefficients[:, 0] += np.asarray(offset_m)
         return Trajectory(self.durations_s, coefficients, self.names)
 
     def slowed(self, timescale: float) -> Trajectory:

@@ -13,7 +13,7 @@ from tabv.onboard.errors import InputError
 from tabv.onboard.signals import Array
 
 MAX_TABLE_BYTES = 16 * 1024 * 1024
-MAX_LINES = 250_000
+MAX_LINES = 150_000
 MAX_TITLE_LINES = 100
 MAX_LINE_LENGTH = 8192
 
@@ -49,6 +49,12 @@ class Table:
             ]
         return values
 
+    def row_names(self, noun: str, limit: int) -> list[str]:
+        """What to call each row in a message."""
+        if len(self.rows) > limit:
+            raise InputError(f"line {self.lines[limit]}: more than the limit of {limit} {noun}s")
+        return [f"{noun} {number} (line {line})" for number, line in enumerate(self.lines, 1)]
+
     def holds_numbers(self, column: int) -> bool:
         return any(_NUMBER.fullmatch(cell) for row in self.rows for cell in row[column:][:1])
 
@@ -58,7 +64,7 @@ class Table:
         for line, row in zip(self.lines, self.rows, strict=True):
             if not least <= len(row) <= most:
                 expected = least if len(row) < least else most
-                raise InputError(f"line {line}: {len(row)} values, where {expected} are expected")
+                raise InputError(f"line {line}: expected {expected} values, found {len(row)}")
 
 
 def parse_table(data: bytes) -> Table:
@@ -84,8 +90,8 @@ def _lines(data: bytes) -> list[str]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line}: not UTF-8 text; save the file as UTF-8") from error
+        number = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {number}: not UTF-8 text; save the file as UTF-8") from error
     if "\0" in text:
         raise InputError("not UTF-8 text (it has NUL bytes); save the file as UTF-8")
     lines = []

@@ -15,7 +15,7 @@ from tabv.onboard.trajectory.pace import pace
 from tabv.onboard.trajectory.polynomial import MAX_DURATION_S, Trajectory, subdivide
 from tabv.onboard.trajectory.shape import shape_through
 
-MAX_WAYPOINTS = 5_000
+MAX_WAYPOINTS = 2_000
 MIN_SPEED_MPS = 0.1
 MAX_LENGTH_M = 10_000.0
 SAME_POINT_M = 0.001
@@ -122,7 +122,7 @@ def _run(
 
     durations_s = np.diff(knots_s)
     run = Trajectory(
-        durations_s, minimum_jerk(durations_s, states), [names[leg] for leg in piece_legs]
+        durations_s, minimum_jerk(durations_s, states), [names[leg] for leg in piece_legs.tolist()]
     )
     # The fit ripples a little about the planned speed; a cap is a promise.
     checks_s = knots_s[:-1, None] + durations_s[:, None] * np.linspace(0.0, 1.0, 21)
