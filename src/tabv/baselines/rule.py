@@ -32,7 +32,7 @@ class RuleSelector:
 
     def on_tof(self, tof: Tof) -> None:
         low_m, high_m = self._airframe.tof.range_m
-        if low_m <= tof.range_m <= high_m:
+        if low_m <= tof.range_m < high_m:  # some drivers report no return as the maximum
             self._valid = tof
 
     def tick(self, now_s: float, state: State, preview: Preview) -> Decision:

@@ -1,1 +1,1 @@
-"""The benchmark's suites."""
+"""The benchmark: its suites, their statistics and targets, and the tuning of the baselines."""
