@@ -11,7 +11,9 @@ from tabv.onboard.errors import InputError
 # Each is a module beside this one, with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
     "sim": "fly a mission in simulation",
+    "eval": "run the benchmark against the baselines",
     "train": "train the policies and the mode selector",
+    "tune": "tune the parameters of a baseline",
 }
 
 BAD_INPUT = 2
