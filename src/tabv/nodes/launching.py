@@ -1,0 +1,79 @@
+"""The launch descriptions behind launch/flight.launch.py and launch/sim.launch.py."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from tabv.nodes import table
+from tabv.nodes.network import LOOPBACK, claim_simulation_network
+from tabv.share import PACKAGE
+
+# Each sets the parameter of its name, unless it is left empty.
+_ARGUMENTS = {
+    "mission": "a mission file, or the name of a shipped mission",
+    "height": "fly the mission this many metres up",
+    "airframe": "an airframe file",
+    "models": "a folder of trained models",
+    "provider": "cpu, cuda or tensorrt",
+    "controller": "learned, pid or nmpc",
+    "selector": "learned or rule",
+}
+_SIMULATION_ARGUMENTS = {
+    **_ARGUMENTS,
+    "seed": "draws the vehicle, the terrain and the noise",
+    "out": "a folder for the report",
+}
+
+
+def flight() -> LaunchDescription:
+    def nodes(context: LaunchContext) -> list[Node]:
+        network = LOOPBACK if context.launch_configurations["network"] == "robot" else {}
+        return _nodes(table.FLIGHT_NODES, _parameters(context, _ARGUMENTS), network)
+
+    network = DeclareLaunchArgument(
+        "network",
+        default_value="robot",
+        choices=["robot", "open"],
+        description="robot keeps DDS on this machine; open uses the shell's own DDS settings",
+    )
+    return LaunchDescription([*_declared(_ARGUMENTS), network, OpaqueFunction(function=nodes)])
+
+
+def simulation() -> LaunchDescription:
+    def nodes(context: LaunchContext) -> list[Node]:
+        given = _parameters(context, _SIMULATION_ARGUMENTS)
+        parameters = [{"mission": "long"}, *given, {"use_sim_time": True}]
+        return _nodes(table.SIMULATED_NODES, parameters, claim_simulation_network())
+
+    return LaunchDescription([*_declared(_SIMULATION_ARGUMENTS), OpaqueFunction(function=nodes)])
+
+
+def _declared(arguments: Mapping[str, str]) -> list[DeclareLaunchArgument]:
+    described = {**arguments, "params": "a parameter file, laid out like config/nodes.yaml"}
+    return [DeclareLaunchArgument(n, default_value="", description=d) for n, d in described.items()]
+
+
+def _parameters(context: LaunchContext, arguments: Mapping[str, str]) -> list:
+    given = context.launch_configurations
+    # launch_ros only warns of a missing file, and the run would go on with the defaults.
+    files = [Path(given["params"]).expanduser().resolve(strict=True)] if given["params"] else []
+    return [*files, *({name: given[name]} for name in arguments if given[name])]
+
+
+def _nodes(names: Sequence[str], parameters: list, network: Mapping[str, str]) -> list[Node]:
+    """When one exits the rest are interrupted, and so the vehicle lands."""
+    return [
+        Node(
+            package=PACKAGE,
+            executable=f"tabv_{name}",
+            parameters=parameters,
+            additional_env={**table.ONE_THREAD, **network},
+            output="screen",
+            sigterm_timeout=str(table.LANDING_TIMEOUT_S),
+            on_exit=Shutdown(),
+        )
+        for name in names
+    ]

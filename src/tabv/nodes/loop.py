@@ -1,0 +1,107 @@
+"""A flight node's one thread: sleep until the tick is due, read what has arrived, tick."""
+
+import gc
+import time
+from collections.abc import Callable, Iterator
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from tabv.nodes import cdr
+from tabv.nodes.inbox import Inbox, best_effort
+from tabv.nodes.progress import diagnostics, status
+from tabv.nodes.shell import Interrupt
+from tabv.nodes.table import CLOCK, Schedule
+
+_TICKS_PER_SPIN = 20  # services wait this long: 0.1 s in the controller
+_CLOCK_PAUSE_S = 0.05
+_CLOCK_GONE_S = 3.0
+_DIAGNOSTICS_S = 1.0
+
+
+class Loop:
+    def __init__(self, node: Node, schedule: Schedule, use_sim_time: bool) -> None:
+        self.inbox = Inbox(node)
+        self._node, self._schedule, self._use_sim_time = node, schedule, use_sim_time
+        self._executor = SingleThreadedExecutor()  # for the services alone
+        self._executor.add_node(node)
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 1)
+        self._ticks = 0
+
+    def run(
+        self,
+        tick: Callable[[float], None],
+        wind_down: Callable[[float], bool],
+        describe: Callable[[], list[DiagnosticStatus]] = list,
+    ) -> int:
+        """After Ctrl-C, `wind_down` follows each tick, until it says that the node may exit."""
+        interrupt = Interrupt()
+        times_ns = self._simulated_ns(interrupt) if self._use_sim_time else self._real_ns()
+        gc.collect()
+        gc.freeze()  # or a full collection would take several ticks
+        reported_s = None
+        for now_ns in times_ns:
+            now_s = now_ns / 1e9
+            self.inbox.drain(now_s)
+            tick(now_s)
+            if interrupt.asked and wind_down(now_s):
+                break
+            self._ticks += 1
+            if self._ticks % _TICKS_PER_SPIN == 0:
+                self._executor.spin_once(0.0)
+            if reported_s is None or not 0.0 <= now_s - reported_s < _DIAGNOSTICS_S:
+                if reported_s is not None and self._diagnostics.get_subscription_count():
+                    health = self._health(now_s - reported_s)
+                    self._diagnostics.publish(diagnostics(now_s, health, *describe()))
+                reported_s, self._ticks = now_s, 0
+                for source in self.inbox.inputs:
+                    source.messages = source.unreadable = 0
+        return 0
+
+    def _real_ns(self) -> Iterator[int]:
+        """A tick that is missed is dropped. A clock that jumps causes no burst and no long wait."""
+        period_ns, lead_ns, done = self._schedule.period_ns, self._schedule.lead_ns, 0
+        while True:
+            now_ns = time.time_ns() + lead_ns
+            if now_ns // period_ns != done:
+                done = now_ns // period_ns
+                yield now_ns
+            else:
+                time.sleep((period_ns - now_ns % period_ns) / 1e9)
+
+    def _simulated_ns(self, interrupt: Interrupt) -> Iterator[int]:
+        """Follows /clock, and answers once the tick's outputs are sent, so that it can wait."""
+        period_ns, lead_ns, done = self._schedule.period_ns, self._schedule.lead_ns, 0
+        clock, heard = Inbox(self._node), list[bytes]()
+        clock.subscribe(Clock, CLOCK, lambda raw, _: heard.append(raw), best_effort())
+        ticked = self._node.create_publisher(Time, self._schedule.ticked_topic, best_effort())
+        previous_ns, paused_s = 0, 0.0
+        while not (interrupt.asked and paused_s > _CLOCK_GONE_S):
+            clock.wait(_CLOCK_PAUSE_S)
+            clock.drain(0.0)
+            if not heard:
+                paused_s += _CLOCK_PAUSE_S
+                self._executor.spin_once(0.0)
+                continue
+            clock_ns, paused_s = cdr.read_stamp_ns(heard.pop()), 0.0
+            due = (clock_ns + lead_ns) // period_ns != done
+            if due:
+                done = (clock_ns + lead_ns) // period_ns
+                yield clock_ns + lead_ns
+            if due or clock_ns == previous_ns:  # a repeat asks for the answer again
+                ticked.publish(cdr.stamp(clock_ns))
+            previous_ns = clock_ns
+
+    def _health(self, span_s: float) -> DiagnosticStatus:
+        values: dict[str, object] = {"ticks_hz": round(self._ticks / span_s)}
+        problems = ["ticks are late"] * (self._ticks < 0.9 * span_s / self._schedule.period_s)
+        for source in self.inbox.inputs:
+            topic = source.subscription.topic_name
+            values[f"{topic} hz"] = round(source.messages / span_s)
+            if source.unreadable or not source.messages:
+                problems.append(f"{topic} is {'unreadable' if source.messages else 'silent'}")
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        return status(self._schedule.name, level, "; ".join(problems) or "OK", values)
