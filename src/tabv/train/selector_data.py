@@ -1,0 +1,147 @@
+"""The selector's data: labelled flights of the frozen policies, and augmented windows of them."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from scipy.ndimage import maximum_filter1d
+from tqdm import tqdm
+
+from tabv.onboard.airframe import Airframe
+from tabv.onboard.observation import (
+    SELECTOR_FRAMES,
+    Motion,
+    Tensor,
+    reference_intent,
+    selector_frame,
+)
+from tabv.onboard.signals import SELECTOR_PERIOD_S
+from tabv.train.actor import Layers
+from tabv.train.algebra import dot, rotate
+from tabv.train.env import PREVIEW_STEPS, World
+from tabv.train.episodes import Episodes, Mix, cell, draw_episodes
+from tabv.train.paths import STEP_S, STEPS
+from tabv.train.rollout import Trace, draw_delays, roll_out
+from tabv.train.run import Run
+from tabv.train.terrain import Kind
+from tabv.train.workers import workers
+
+BATCH_EPISODES = 128
+MIX = Mix(eventful=0.6, transition=0.3)
+FRAME_STEPS = round(SELECTOR_PERIOD_S / STEP_S)
+_BEAM_M = np.append(np.linspace(0.0, 0.6, 41), np.linspace(0.65, 3.0, 12)).astype(np.float32)
+
+
+class Flights(NamedTuple):
+    """By episode, then by frame."""
+
+    estimate: Motion
+    intent: Tensor
+    ranges_m: Tensor  # true, for each step of the frame, newest last
+    label: Tensor
+    kind: Tensor
+    sound: Tensor  # the vehicle has not been lost
+
+
+class Windows(NamedTuple):
+    frames: Array
+    intent: Array
+    label: Array
+
+
+def collect(run: Run, policies: tuple[Layers, Layers], batches: int) -> Flights:
+    with workers(2) as pool:
+        jobs = pool.map(partial(fly_batch, run, policies), range(batches))
+        flown = list(tqdm(jobs, "selector data", batches, unit="batch"))
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *flown)
+
+
+def fly_batch(run: Run, policies: tuple[Layers, Layers], number: int) -> Flights:
+    rng = run.rng(2, number)
+    episodes = draw_episodes(rng, run.airframe, BATCH_EPISODES, MIX)
+    return jax.device_get(
+        _fly(run.airframe, episodes, policies, jax.random.key(rng.integers(2**31)))
+    )
+
+
+def priorities(flights: Flights) -> np.ndarray:
+    """How often to draw each frame: most are trivial, and the hard ones deserve the time."""
+    changed = np.diff(flights.label, prepend=flights.label[:, :1])
+    near = maximum_filter1d(changed, 25, axis=1)
+    low = flights.ranges_m[..., -1] < np.median(flights.ranges_m[:, 0]) + 0.15
+    rough = low & (flights.kind >= Kind.ROLLING)
+    return flights.sound * (0.3 + 0.7 * low + 2.0 * rough + 10.0 * near)
+
+
+def window(
+    airframe: Airframe, flights: Flights, episode: Array, frame: Array, key: Array
+) -> Windows:
+    """The frames up to `frame`, with the paper's ToF augmentation and the estimator's drift."""
+    normal_key, uniform_key = jax.random.split(key)
+    normal = jax.random.normal(normal_key, (SELECTOR_FRAMES + 1,))
+    u, *by_frame = jax.random.uniform(uniform_key, (3, SELECTOR_FRAMES))
+    order = jnp.arange(SELECTOR_FRAMES)
+    past = jnp.maximum(frame + 1 - SELECTOR_FRAMES + order, 0)
+
+    late = (2.6 * (0.5 * u[0] + 0.5 * by_frame[0])).astype(int)  # zero to one frame
+    steps = jnp.maximum(FRAME_STEPS * (past + 1) - 1 - late, 0)
+    ranges_m = flights.ranges_m[episode, steps // FRAME_STEPS, steps % FRAME_STEPS]
+    ranges_m += 0.005 * normal[1:] + 0.02 * (u[1] - 0.5)
+    dropout = by_frame[1] < 0.15 * u[2] ** 4
+    dead = (u[3] < 0.03) & (order >= SELECTOR_FRAMES * (2.0 * u[4] - 1.0))
+    beyond_reach = (u[5] < 0.05) & (ranges_m > 0.5)
+    ranges_m = jnp.where(dropout | dead | beyond_reach, -1.0, ranges_m)
+
+    motion = jax.tree.map(lambda leaf: leaf[episode, past], flights.estimate)
+    frames = jax.vmap(partial(selector_frame, jnp, limits_m=airframe.tof.range_m))(motion, ranges_m)
+    intent = flights.intent[episode, frame].at[-1].add(0.005 * normal[0])
+    return Windows(frames, intent, flights.label[episode, frame])
+
+
+@partial(jax.jit, static_argnames="airframe")
+def _fly(
+    airframe: Airframe, episodes: Episodes, policies: tuple[Layers, Layers], key: Array
+) -> Flights:
+    world, index = World(airframe, episodes), jnp.arange(BATCH_EPISODES)
+    place_key, delay_key, noise_key = jax.random.split(key, 3)
+    keys = jax.random.split(place_key, BATCH_EPISODES)
+    envs = jax.vmap(world.place)(index, 0 * index, 0.1 * (index % 2), keys)
+    _, trace = roll_out(
+        world, policies, envs, draw_delays(delay_key, BATCH_EPISODES), STEPS, noise_key
+    )
+    return jax.vmap(partial(_frames, airframe), (0, 1))(episodes, trace)
+
+
+def _frames(airframe: Airframe, episode: Episodes, trace: Trace) -> Flights:
+    steps = np.arange(FRAME_STEPS - 1, STEPS, FRAME_STEPS)
+    estimate = jax.tree.map(lambda leaf: leaf[steps], trace.estimate)
+    previews = episode.reference[steps[:, None] + PREVIEW_STEPS]
+    ranges_m = jax.vmap(partial(_cast_beam, airframe, episode.beam_floor_m))(
+        trace.truth, trace.distance_m, episode.reference[:STEPS, 6]
+    )
+    return Flights(
+        estimate,
+        jax.vmap(partial(reference_intent, jnp))(estimate, previews),
+        ranges_m.reshape(-1, FRAME_STEPS),
+        trace.label[steps],
+        episode.material[cell(jnp, trace.distance_m[steps]), 3].astype(jnp.int8),
+        jnp.cumsum(trace.lost)[steps] == 0,
+    )
+
+
+def _cast_beam(
+    airframe: Airframe, floor_m: Array, truth: Motion, distance_m: Array, heading_rad: Array
+) -> Array:
+    """March down the beam to the first point below the floor's profile."""
+    along = (jnp.cos(heading_rad), jnp.sin(heading_rad))
+    mount_m, beam = rotate(truth.rotation, airframe.tof.position_m), -truth.rotation[:, 2]
+    places_m = distance_m + dot(along, mount_m) + _BEAM_M * dot(along, beam)
+    above_m = (
+        truth.position_m[2] + airframe.wheels.radius_m + mount_m[2] - floor_m[cell(jnp, places_m)]
+    )
+    reach_m = above_m / jnp.maximum(-beam[2], 0.05)
+    hit = jnp.argmax((reach_m <= _BEAM_M).at[-1].set(True))
+    return jnp.maximum(reach_m[hit], jnp.asarray(_BEAM_M)[jnp.maximum(hit - 1, 0)])

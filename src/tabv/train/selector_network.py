@@ -1,0 +1,134 @@
+"""The selector's network in JAX, and beside it the same network as an ONNX graph."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from tabv.onboard.airframe import Airframe
+from tabv.onboard.observation import FRAME_TERMS, INTENT_TERMS, SELECTOR_FRAMES, term_slices
+from tabv.train.actor import Layer, Layers, forward, new_layers
+from tabv.train.export import Graph
+
+MEMORY = 32
+INTENT_HIDDEN = (48, 32)
+HEAD_HIDDEN = (96, 48)
+CLEARANCE_SCALES_M = (0.02, 0.05, 0.12, 0.6)
+FRAME_SIZE, INTENT_SIZE = sum(FRAME_TERMS.values()), sum(INTENT_TERMS.values())
+_FRAME, _INTENT = term_slices(FRAME_TERMS), term_slices(INTENT_TERMS)
+MOTION_COLUMNS = np.isin(range(FRAME_SIZE), np.r_[_FRAME["velocity"], _FRAME["rates"]])
+
+# The paper's ablations: for how many of the newest frames each has the ToF, and if it has intent.
+VARIANTS = {
+    "selector": (SELECTOR_FRAMES, True),
+    "selector-no-tof": (0, True),
+    "selector-no-intent": (SELECTOR_FRAMES, False),
+    "selector-current-tof": (1, True),
+}
+
+
+class Gru(NamedTuple):
+    """Gates in ONNX's order: update, reset, candidate."""
+
+    from_input: Layer
+    from_memory: Layer
+
+
+class Network(NamedTuple):
+    grus: list[Gru]
+    intent: Layers
+    head: Layers
+
+
+class Scaling(NamedTuple):
+    """Fixed features: tanh(((x @ left) * (x @ right + offset)) @ mix), and tanh(i @ intent)."""
+
+    mask: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    offset: np.ndarray
+    mix: np.ndarray
+    intent: np.ndarray
+
+
+def scaling(airframe: Airframe, variant: str) -> Scaling:
+    """The range becomes the air under the wheels, at several scales: centimetres decide, and
+    equation 6 spreads 20 m over one unit. That takes its product with the tilt."""
+    tof_frames, has_intent = VARIANTS[variant]
+    mask = np.ones((SELECTOR_FRAMES, FRAME_SIZE))
+    mask[: SELECTOR_FRAMES - tof_frames, : _FRAME["range_valid"].stop] = 0.0
+    unit = np.eye(FRAME_SIZE)
+    gravity, (low_m, high_m) = unit[_FRAME["gravity"]], airframe.tof.range_m
+    mount_m = np.array(airframe.tof.position_m) - [0.0, 0.0, low_m]
+    left = np.vstack([unit[:2], unit[1:]])
+    right = np.zeros_like(left)
+    right[:2] = (low_m - high_m) * gravity[2], mount_m @ gravity
+    offset = np.concatenate([[0.0, -airframe.wheels.radius_m], np.ones(FRAME_SIZE - 1)])
+    products = np.eye(len(left))
+    gains = np.array([1.0, 0.6, 2.0, 5.0, 0.7, 0.4, 0.5, 2.5, 8.0, 0.5])
+    clearances = [(products[0] + products[1]) / scale_m for scale_m in CLEARANCE_SCALES_M]
+    mix = np.vstack([*clearances, gains[:, None] * products[2:]])
+
+    terms = {name: np.eye(INTENT_SIZE)[rows] for name, rows in _INTENT.items()}
+    changes, climbs, error = terms.values()
+    intent = np.vstack(
+        [8.0 * changes[1:], 30.0 * changes[1:4], 4.0 * climbs, 25.0 * error, 8.0 * error]
+    )
+    tables = (mask, left.T, right.T, offset, mix.T, has_intent * intent.T)
+    return Scaling(*(table.astype(np.float32) for table in tables))
+
+
+def new_network(key: Array, fixed: Scaling) -> Network:
+    keys = iter(jax.random.split(key, 6))
+    grus = [
+        Gru(*(new_layers(next(keys), (size, 3 * MEMORY))[0] for size in (inputs, MEMORY)))
+        for inputs in (fixed.mix.shape[1], MEMORY)
+    ]
+    intent = new_layers(next(keys), (fixed.intent.shape[1], *INTENT_HIDDEN))
+    return Network(
+        grus, intent, new_layers(next(keys), (MEMORY + INTENT_HIDDEN[-1], *HEAD_HIDDEN, 2))
+    )
+
+
+def logits(fixed: Scaling, network: Network, frames: Array, intent: Array) -> Array:
+    """Ground and Air, for a batch of windows."""
+    frames = (frames * fixed.mask).swapaxes(0, 1)
+    signal = jnp.tanh(((frames @ fixed.left) * (frames @ fixed.right + fixed.offset)) @ fixed.mix)
+    for gru in network.grus:
+        signal = _run_gru(gru, signal)
+    meant = jax.nn.elu(forward(network.intent, jnp.tanh(intent @ fixed.intent)))
+    return forward(network.head, jnp.concatenate([signal[-1], meant], axis=1))
+
+
+def probabilities_graph(fixed: Scaling, network: Network) -> Graph:
+    """The softmax of `logits`, for one window."""
+    graph = Graph()
+    op = graph.op
+    frames = op("Mul", "frames", fixed.mask)
+    product = op(
+        "Mul", op("MatMul", frames, fixed.left), op("Gemm", frames, fixed.right, fixed.offset)
+    )
+    signal = op("Tanh", op("MatMul", product, fixed.mix))
+    for gru in network.grus:
+        sequence = op("Reshape", signal, [SELECTOR_FRAMES, 1, -1])
+        weights = [layer.weights.T[None] for layer in gru]
+        bias = np.concatenate([layer.bias for layer in gru])[None]
+        signal = op("GRU", sequence, *weights, bias, hidden_size=MEMORY, linear_before_reset=1)
+    newest = op("Reshape", op("Gather", signal, SELECTOR_FRAMES - 1), [1, MEMORY])
+    meant = op("Elu", graph.mlp(network.intent, op("Tanh", op("MatMul", "intent", fixed.intent))))
+    op("Softmax", graph.mlp(network.head, op("Concat", newest, meant, axis=1)))
+    return graph
+
+
+def _run_gru(gru: Gru, sequence: Array) -> Array:
+    def step(memory: Array, driven: Array) -> tuple[Array, Array]:
+        update, reset, candidate = jnp.split(driven, 3, axis=1)
+        recalled = jnp.split(forward([gru.from_memory], memory), 3, axis=1)
+        candidate = jnp.tanh(candidate + jax.nn.sigmoid(reset + recalled[1]) * recalled[2])
+        memory = candidate + jax.nn.sigmoid(update + recalled[0]) * (memory - candidate)
+        return memory, memory
+
+    start = jnp.zeros((sequence.shape[1], MEMORY))
+    return jax.lax.scan(step, start, forward([gru.from_input], sequence))[1]
