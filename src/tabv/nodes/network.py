@@ -35,7 +35,7 @@ def claim_simulation_network() -> dict[str, str]:
 
 def is_simulation_network(environment: Mapping[str, str]) -> bool:
     on_loopback = all(environment.get(name, "") == value for name, value in LOOPBACK.items())
-    return on_loopback and environment.get("ROS_DOMAIN_ID") in map(str, SIMULATION_DOMAINS)
+    return on_loopback and environment.get("ROS_DOMAIN_ID", "") in map(str, SIMULATION_DOMAINS)
 
 
 def _claim(domain: int) -> bool:

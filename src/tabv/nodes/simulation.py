@@ -15,6 +15,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from tabv.logs.flight import Flight
+from tabv.logs.output import make_folder, write_outputs
 from tabv.nodes import table, wire
 from tabv.nodes.inbox import Inbox, best_effort
 from tabv.nodes.lockstep import TICK_TIMEOUT_S, Lockstep
@@ -24,6 +25,8 @@ from tabv.nodes.progress import Follower
 from tabv.nodes.shell import Interrupt, run_node
 from tabv.nodes.stand_in import StandIn
 from tabv.onboard.signals import Decision, Phase
+from tabv.sim.build import check_buildable
+from tabv.sim.clearance import check_world
 from tabv.sim.plant import Plant
 from tabv.sim.recorder import Recorder
 
@@ -34,6 +37,8 @@ class SimulationNode:
     def __init__(self, node: Node, parameters: Parameters) -> None:
         airframe = parameters.load_airframe()
         self._mission = parameters.load_mission(airframe)
+        check_buildable(airframe)
+        check_world(self._mission, airframe, parameters.seed)
         self._node, self._log = node, node.get_logger()
         self._plant = Plant(airframe, self._mission.world, parameters.seed)
         self._recorder = Recorder(self._plant, self._mission)
@@ -99,6 +104,9 @@ class SimulationNode:
 
 
 def _run(node: Node, parameters: Parameters) -> int:
+    out = Path(parameters.out).expanduser()
+    if parameters.out:
+        make_folder(out)
     flight = SimulationNode(node, parameters).fly()
     if flight is None:
         return 1
@@ -107,9 +115,9 @@ def _run(node: Node, parameters: Parameters) -> int:
         return 0
     node.get_logger().info(json.dumps(flight.summary()))
     if parameters.out:
-        from tabv.logs.output import write_outputs
-
-        write_outputs(flight, Path(parameters.out).expanduser())
+        setup = parameters.model_dump(include={"controller", "selector", "seed"})
+        report = write_outputs(flight, out, {**setup, "driver": "ROS 2 nodes"})
+        node.get_logger().info(f"report: {report}")
     return 0 if flight.outcome == "completed" else 1
 
 
