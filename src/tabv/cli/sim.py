@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tabv import share, stack
+from tabv.cli.options import add_vehicle, whole_number
 from tabv.onboard.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,13 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ros", action="store_true", help="fly on the three ROS 2 nodes, in real time")
     add("--controller", choices=stack.TRACKERS, default="learned", help="default: learned")
     add("--selector", choices=stack.SELECTORS, default="learned", help="default: learned")
-    shipped = "default: the shipped one"
-    add("--airframe", type=Path, default=share.AIRFRAME, metavar="FILE", help=shipped)
-    add("--models", type=Path, default=share.MODELS, metavar="DIR", help=shipped)
+    add_vehicle(parser)
     add("--height", type=float, metavar="M", help="fly this far up, adding a take-off and landing")
     add(
         "--seed",
-        type=_seed,
+        type=whole_number(0, 2**32 - 1),
         default=0,
         metavar="N",
         help="draws the vehicle's errors, the noise and the rough ground (default: 0)",
@@ -84,12 +83,6 @@ def _naming(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
-        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {2**32 - 1}")
-    return int(text)
 
 
 def _on_ros(args: argparse.Namespace, mission: Path) -> "Flight":

@@ -14,7 +14,8 @@ def verdict(flight: Flight) -> str:
 def figures(flight: Flight) -> dict[str, str]:
     trajectory = flight.mission.trajectory
     return {
-        "Path": f"{trajectory.length_m:.1f} m in {trajectory.duration_s:.1f} s",
+        "Length": f"{trajectory.length_m:.1f} m",
+        "Duration": f"{trajectory.duration_s:.1f} s",
         "Position RMSE": _number(flight.position_rmse_m, "{:.3f} m"),
         "Velocity RMSE": _number(flight.velocity_rmse_mps, "{:.3f} m/s"),
         "Ground power": _number(flight.ground_power_ratio, "{:.2f} of hover"),

@@ -38,7 +38,8 @@ def check_world(mission: Mission, airframe: Airframe, seed: int) -> None:
                 f"{trajectory.piece_at(time_s)} passes through the floor or a wall: at "
                 f"{time_s:.2f} s the path is at ({x[row, 0]:.2f}, {y[row, 0]:.2f}, "
                 f"{z[row, 0]:.2f}), and the floor at its wheels is at z = {floor_m[row, point]:.2f}"
-                f" m. Raise the path; it may lie at most {TOLERANCE_M} m under the floor"
+                f" m. A path may lie at most {TOLERANCE_M} m under the floor: raise it, or fly "
+                "all of it higher with --height"
             )
     Plant(airframe, mission.world, seed)  # refuses a start where the vehicle cannot rest
 

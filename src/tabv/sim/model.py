@@ -19,8 +19,8 @@ _BITS = {"body": 1, "left": 2, "right": 4}
 
 # Soft ground is a sprung pad under each wheel. A soft contact would sink by an amount that
 # depends on how many contact points there are, and would let the wheel drift sideways.
-_PAD_MASS_SHARE = 0.03
-_PAD_DAMPING_RATIO = 0.7
+_PAD_MASS_SHARE = 0.04
+_PAD_DAMPING_RATIO = 0.5
 
 
 def reach_m(airframe: Airframe) -> float:
@@ -67,9 +67,11 @@ def _vehicle_xml(build: Build, step_s: float) -> str:
             gear="0 0 1 0 0 {spin * rotors.torque_per_thrust_m}"/>"""
     return f"""
     <mujoco>
-      <size memory="1M"/>
-      <option timestep="{step_s}" gravity="0 0 {-GRAVITY_MPS2}" integrator="implicitfast"
-              cone="elliptic" impratio="10"/>
+      <size memory="4M"/>
+      <option timestep="{step_s}" gravity="0 0 {-GRAVITY_MPS2}" cone="elliptic" impratio="10">
+        <!-- Implicit damping is hidden from the contact solver, and makes the pads chatter. -->
+        <flag eulerdamp="disable" autoreset="disable"/>
+      </option>
       <default>
         <geom contype="{_BITS["body"]}" conaffinity="0" solref="0.01 1" solimp="0.99 0.99 0.001"/>
       </default>

@@ -35,7 +35,9 @@ def intersect(polygon: Polygon, other: Polygon) -> Polygon:
 
 def subtract(polygon: Polygon, hole: Polygon) -> list[Polygon]:
     """What is left of a polygon, in convex pieces."""
-    if not intersect(polygon, hole):
+    (low, high), (hole_low, hole_high) = bounds(polygon), bounds(hole)
+    apart = any(high[k] <= hole_low[k] or hole_high[k] <= low[k] for k in (0, 1))
+    if apart or not intersect(polygon, hole):
         return [polygon]
     pieces = []
     for a, b in _edges(hole):

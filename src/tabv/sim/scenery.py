@@ -52,6 +52,8 @@ def _visible(ground: Ground, over: list[Ground], center_m: Point, radius_m: floa
     high = (min(high[0], ground.half_u_m), min(high[1], ground.half_v_m))
     pieces = [polygons.rectangle(low, high)] if low[0] < high[0] and low[1] < high[1] else []
     for other in over:
+        if not pieces:
+            break
         hole = [ground.local(*corner) for corner in other.corners()]
         pieces = [rest for piece in pieces for rest in polygons.subtract(piece, hole)]
     return pieces

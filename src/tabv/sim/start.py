@@ -10,7 +10,8 @@ from tabv.sim.terrain import Terrain
 from tabv.sim.vehicle import Vehicle
 
 _OFF = (0.0, 0.0, 0.0, 0.0)
-_MAX_SHIFT_M = 0.002
+_ROLLING_AWAY_M = 0.01  # in a tenth of a second
+_AT_REST_M = 0.0001
 _DRAWS = 100
 
 
@@ -28,6 +29,7 @@ def stand(build: Build, world: Sequence[Patch], seed: int, step_s: float) -> Veh
 
 
 def _settles(vehicle: Vehicle) -> bool:
+    """Holds the vehicle at the origin while it sinks into place, and then lets go."""
     build, wheels = vehicle.build, vehicle.build.airframe.wheels
     forward_m, _, up_m = build.center_of_mass_m
     hanging_rad = math.atan2(forward_m, -up_m) if up_m < 0 else 0.0
@@ -38,12 +40,12 @@ def _settles(vehicle: Vehicle) -> bool:
         for _ in range(round(0.1 / vehicle.step_s)):
             vehicle.step(_OFF)
         shift_m = max(abs(vehicle.hub_m(wheel)[0]) for wheel in (0, 1))
-        if vehicle.crash or shift_m > 5 * _MAX_SHIFT_M:
+        if vehicle.crash or shift_m > _ROLLING_AWAY_M:
             return False
         _hold(vehicle, vehicle.position_m[2], math.asin(vehicle.rotation[7]), hanging_rad)
     for _ in range(round(0.2 / vehicle.step_s)):
         vehicle.step(_OFF)
-    return max(abs(vehicle.hub_m(wheel)[0]) for wheel in (0, 1)) < _MAX_SHIFT_M / 20
+    return max(abs(vehicle.hub_m(wheel)[0]) for wheel in (0, 1)) < _AT_REST_M
 
 
 def _hold(vehicle: Vehicle, height_m: float, roll_rad: float, pitch_rad: float) -> None:

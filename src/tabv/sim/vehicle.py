@@ -14,6 +14,7 @@ MAX_ROLL_DEG = 60.0
 MAX_TOUCHDOWN_MPS = 1.5
 
 _ROAM_M = 1.2  # from the middle of the compiled ground, before it is compiled afresh
+_DIVERGED = 1e5  # for all the speeds together
 _WHEEL_BODIES = (2, 3)
 # Below its limit, rolling resistance is a damped spring, so that a wheel at rest stays there.
 # Both figures are per unit of the wheel's inertia, and stable at steps of up to 2.5 ms.
@@ -97,6 +98,9 @@ class Vehicle:
 
     def _read(self) -> None:
         pose, speeds = self._qpos.tolist(), self._qvel.tolist()
+        if not sum(map(abs, speeds)) < _DIVERGED:
+            self.crash = self.crash or "the simulation diverged"
+            return
         self.position_m: list[float] = pose[:3]
         self.quaternion_wxyz: list[float] = pose[3:7]
         self.velocity_mps: list[float] = speeds[:3]
