@@ -149,6 +149,19 @@ def test_single_bad_poses_are_ignored():
 
 
 @pytest.mark.parametrize(
+    ("gyro_rps", "force_mps2"), [(0, math.nan), (math.inf, 0), (0, 1e6), (0, 150), (0, 28), (20, 0)]
+)
+def test_one_bad_imu_sample_is_not_blamed_on_the_odometry(gyro_rps, force_mps2):
+    truth = drive()
+    truth = replace(truth, gyro_rps=truth.gyro_rps.copy(), force_mps2=truth.force_mps2.copy())
+    truth.gyro_rps[1604, 0] += gyro_rps
+    truth.force_mps2[1604, 0] += force_mps2
+    position, _, _, estimator = estimate(truth)
+    assert not estimator.fault
+    assert rms(position[-400:]) < 0.025
+
+
+@pytest.mark.parametrize(
     ("shift_m", "word"),
     [
         (lambda since_s: math.nan, "missing"),

@@ -5,56 +5,48 @@ the stored IMU samples after each correction.
 """
 
 import math
-from bisect import bisect_right
 from collections import deque
-from operator import attrgetter
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tabv.onboard import kalman, strapdown
-from tabv.onboard.airframe import Airframe
+from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
+from tabv.onboard.imu_history import MODEL_DOUBT, ImuHistory
 from tabv.onboard.kalman import Belief
 from tabv.onboard.mission_frame import MissionFrame
 from tabv.onboard.signals import Array, Imu, Odometry, State
 from tabv.onboard.strapdown import Motion, Quaternion, Sample, Vector
 
-MAX_RATE_RPS, MAX_FORCE_MPS2, MAX_POSITION_M = 35.0, 320.0, 1e7  # beyond these is garbage
-IMU_GAP_S = 0.1  # a sample is held for no longer
+MAX_POSITION_M = 1e7  # beyond this is garbage
 POSE_SPACING_S = 0.08  # faster odometry is thinned to this
 ODOMETRY_TIMEOUT_S = 0.55
-MAX_POSE_AGE_S = 0.7
+POSE_AGE_S = (-0.03, 0.8)
 SAME_CLOCK_LATENCY_S = 0.15  # a first pose older than this, or early, is on another clock
 USUAL_LATENCY_S = 0.04
 RUNAWAY_MPS, RUNAWAY_MEMORY_S = 0.35, 1.0  # velocity that the odometry has and the IMU never felt
 UNDO_POSES = 15  # the corrections taken back when the odometry turns out to be wrong
-HISTORY_S = 4.0
-
-_TIME = attrgetter("time_s")
 
 
 class Estimator:
     def __init__(self, airframe: Airframe) -> None:
         self.frame = MissionFrame()
         self.fault = ""  # once set, odometry is ignored for good
-        self.imu_s = -math.inf  # the time of the last good IMU sample
+        self.imu = ImuHistory()
         mount = Rotation.from_euler("xyz", airframe.lidar.roll_pitch_yaw_deg, degrees=True)
         self._unmount: Quaternion = mount.inv().as_quat().tolist()
         self._lidar_m = airframe.lidar.position_m
-        self._samples: list[Sample] = []
         self._beliefs: deque[Belief] = deque(maxlen=UNDO_POSES)
         self._ahead: Motion | None = None
         self._clock_offset_s = 0.0
         self._fused_s = math.inf
         self._refused = False
         self._unfelt_mps = np.zeros(3)
+        self._excused_mps = 0.0  # how much of that a doubtful IMU may account for
 
     def on_imu(self, imu: Imu) -> None:
-        gyro, force = imu.gyro_rps.tolist(), imu.specific_force_mps2.tolist()
-        sane = math.hypot(*gyro) < MAX_RATE_RPS and 0.0 < math.hypot(*force) < MAX_FORCE_MPS2
-        if sane and imu.time_s > self.imu_s:
-            self._store(Sample(imu.time_s, gyro, force, imu.time_s - self.imu_s < IMU_GAP_S))
-            self.imu_s = imu.time_s
+        if sample := self.imu.screen(imu):
+            self._store(sample)
 
     def coast(self, now_s: float, rates_rps: Array, thrust_mps2: float | None) -> None:
         """Stand in for a silent IMU with what was commanded. With no thrust given, roll on."""
@@ -65,10 +57,10 @@ class Estimator:
         if thrust_mps2 is None:
             force -= strapdown.rotate(strapdown.inverse(self._ahead.attitude), gravity)
         gyro = rates_rps + gyro_bias
-        self._store(Sample(now_s, gyro.tolist(), (force + force_bias).tolist(), False))
+        self._store(Sample(now_s, gyro.tolist(), (force + force_bias).tolist(), MODEL_DOUBT))
 
     def on_odometry(self, odometry: Odometry, now_s: float) -> None:
-        if self.fault or not self._samples or not math.isfinite(odometry.time_s):
+        if self.fault or not self.imu.samples or not math.isfinite(odometry.time_s):
             return
         if not self._beliefs:
             latency_s = now_s - odometry.time_s
@@ -79,7 +71,7 @@ class Estimator:
             time_s += self._beliefs[-1].clock_error_s
             if time_s < self._beliefs[-1].motion.time_s + POSE_SPACING_S:
                 return
-        timely = -IMU_GAP_S < now_s - time_s < MAX_POSE_AGE_S
+        timely = POSE_AGE_S[0] < now_s - time_s < POSE_AGE_S[1]
         if timely and (pose := self._axle_pose(odometry)):
             self._fuse(time_s, *pose, now_s)
 
@@ -92,19 +84,13 @@ class Estimator:
                 self.fault = "odometry is missing, late or not finite"
         if self._ahead is None:
             return None
-        sample, calibration = self._samples[-1], self._beliefs[-1].calibration
+        sample, calibration = self.imu.samples[-1], self._beliefs[-1].calibration
         motion = strapdown.advance(self._ahead, sample, calibration, now_s)
         rates_rps = strapdown.subtract(sample.gyro_rps, calibration.gyro_bias_rps)
         return self.frame.state(motion, np.array(rates_rps))
 
     def _store(self, sample: Sample) -> None:
-        samples = self._samples
-        if samples and sample.time_s <= samples[-1].time_s:
-            return
-        samples.append(sample)
-        if sample.time_s - samples[0].time_s > 2.0 * HISTORY_S:
-            del samples[: bisect_right(samples, sample.time_s - HISTORY_S, key=_TIME)]
-        if self._ahead is not None and sample.time_s > self._ahead.time_s:
+        if self.imu.add(sample) and self._ahead and sample.time_s > self._ahead.time_s:
             calibration = self._beliefs[-1].calibration
             self._ahead = strapdown.advance(self._ahead, sample, calibration, sample.time_s)
 
@@ -119,24 +105,28 @@ class Estimator:
     def _fuse(self, time_s: float, position_m: Vector, attitude: Quaternion, now_s: float) -> None:
         if self._beliefs:
             last = self._beliefs[-1]
-            motion, sample, unmeasured_s = self._reckon(last, time_s)
+            motion, sample, doubt = self.imu.reckon(last.motion, last.calibration, time_s)
             rates_rps = strapdown.subtract(sample.gyro_rps, last.calibration.gyro_bias_rps)
-            predicted = kalman.predict(last, motion, unmeasured_s)
+            predicted = kalman.predict(last, motion, doubt)
             belief = kalman.correct(predicted, position_m, attitude, rates_rps)
             self._refused = belief is None
             if belief is None:
                 return
-            self._unfelt_mps *= math.exp((last.motion.time_s - time_s) / RUNAWAY_MEMORY_S)
-            if self.frame.fixed and not unmeasured_s:
-                self._unfelt_mps += np.subtract(belief.motion.velocity_mps, motion.velocity_mps)
+            if self.frame.fixed:
+                kept = math.exp((last.motion.time_s - time_s) / RUNAWAY_MEMORY_S)
+                unfelt_mps = np.subtract(belief.motion.velocity_mps, motion.velocity_mps)
+                self._unfelt_mps = kept * self._unfelt_mps + unfelt_mps
+                tilt_variance = doubt[1] * (GRAVITY_MPS2 * RUNAWAY_MEMORY_S) ** 2
+                excused_mps = 3.0 * math.sqrt(doubt[0] + tilt_variance)
+                self._excused_mps = math.hypot(kept * self._excused_mps, excused_mps)
         else:
-            belief = kalman.first_belief(time_s, position_m, attitude, self._samples[-1])
+            belief = kalman.first_belief(time_s, position_m, attitude, self.imu.samples[-1])
         self._fused_s = now_s
         self._beliefs.append(belief)
         if not self.frame.fixed:
             self.frame.rest(position_m, attitude, belief.motion)
         self._catch_up()
-        if math.hypot(*self._unfelt_mps) > RUNAWAY_MPS:
+        if math.hypot(*self._unfelt_mps) > RUNAWAY_MPS + self._excused_mps:
             self._distrust("odometry is running away from the IMU")
 
     def _distrust(self, fault: str) -> None:
@@ -145,19 +135,6 @@ class Estimator:
         self._catch_up()
 
     def _catch_up(self) -> None:
-        belief = self._beliefs[-1]
-        self.frame.level(belief.calibration.gravity_mps2, belief.motion.position_m)
-        self._ahead = self._reckon(belief, max(self._samples[-1].time_s, belief.motion.time_s))[0]
-
-    def _reckon(self, belief: Belief, until_s: float) -> tuple[Motion, Sample, float]:
-        """The motion at `until_s`, the sample in force then, and the time spent without an IMU."""
-        motion, samples, unmeasured_s = belief.motion, self._samples, 0.0
-        index, sample = bisect_right(samples, motion.time_s, key=_TIME), samples[-1]
-        while motion.time_s < until_s:
-            sample = samples[min(index, len(samples) - 1)]
-            end_s = min(sample.time_s, until_s) if index < len(samples) else until_s
-            if not sample.measured or end_s - motion.time_s > IMU_GAP_S:
-                unmeasured_s += end_s - motion.time_s
-            motion = strapdown.advance(motion, sample, belief.calibration, end_s)
-            index += 1
-        return motion, sample, unmeasured_s
+        motion, calibration, *_ = self._beliefs[-1]
+        self.frame.level(calibration.gravity_mps2, motion.position_m)
+        self._ahead = self.imu.reckon(motion, calibration, self.imu.samples[-1].time_s)[0]

@@ -91,7 +91,7 @@ class Inputs:
         now_s = self.now_s
         if self._clock_fault:
             return self._clock_fault
-        if now_s - self.estimator.imu_s > IMU_TIMEOUT_S:
+        if now_s - self.estimator.imu.measured_s > IMU_TIMEOUT_S:
             return "the IMU is missing or not finite"
         if self.estimator.fault:
             return self.estimator.fault

@@ -24,9 +24,8 @@ def _variances(*deviations: float) -> Array:
     return np.repeat(deviations, [3, 3, 3, 3, 3, 3, 1]) ** 2
 
 
-_PRIOR = _variances(0.005, 0.1, 0.004, 0.005, 0.05, 2.0, 0.03)
+_PRIOR = _variances(0.005, 0.1, 0.004, 0.005, 0.05, 2.0, 0.05)
 _NOISE_PER_S = _variances(0.001, 0.035, 0.0012, 2e-5, 5e-4, 5e-4, 1e-4)
-_MODEL_NOISE_PER_S = _variances(0.0, 1.0, 0.2, 0.0, 0.0, 0.0, 0.0)  # while the IMU is missing
 _POSE_NOISE = np.diag(np.repeat([0.005, math.radians(0.2)], 3) ** 2)
 _IDENTITY = np.eye(19)
 _POSE_ROWS = np.vstack([_IDENTITY[POSITION], _IDENTITY[ATTITUDE]])
@@ -51,8 +50,11 @@ def first_belief(time_s: float, position_m: Vector, attitude: Quaternion, imu: S
     return Belief(motion, Calibration(zero, zero, gravity), 0.0, np.diag(_PRIOR))
 
 
-def predict(belief: Belief, motion: Motion, unmeasured_s: float) -> Belief:
-    """Carry the covariance in one step to `motion`, which dead reckoning has reached."""
+def predict(belief: Belief, motion: Motion, doubt: tuple[float, float]) -> Belief:
+    """Carry the covariance in one step to `motion`, which dead reckoning has reached.
+
+    `doubt` is variance in velocity and in attitude, beyond the IMU's usual noise.
+    """
     before = belief.motion
     step_s = motion.time_s - before.time_s
     rotation = 0.5 * np.add(strapdown.axes(before.attitude), strapdown.axes(motion.attitude)).T
@@ -63,7 +65,10 @@ def predict(belief: Belief, motion: Motion, unmeasured_s: float) -> Belief:
     change[VELOCITY, FORCE_BIAS] = change[ATTITUDE, GYRO_BIAS] = rotation * -step_s
     change[VELOCITY, ATTITUDE] = ((0.0, z, -y), (-z, 0.0, x), (y, -x, 0.0))
     transition = _IDENTITY + change + 0.5 * change @ change
-    half_noise = np.diag(0.5 * (_NOISE_PER_S * step_s + _MODEL_NOISE_PER_S * unmeasured_s))
+    noise = _NOISE_PER_S * step_s
+    noise[VELOCITY] += doubt[0]
+    noise[ATTITUDE] += doubt[1]
+    half_noise = np.diag(0.5 * noise)
     covariance = transition @ (belief.covariance + half_noise) @ transition.T + half_noise
     return belief._replace(motion=motion, covariance=covariance)
 

@@ -8,8 +8,9 @@ from tabv.onboard import strapdown
 from tabv.onboard.signals import Array, State
 from tabv.onboard.strapdown import Motion, Quaternion, Vector
 
-MOVED_M = 0.025
-TURNED_RAD = math.radians(1.0)
+# The vehicle has moved when it is this far from its mean pose, and well beyond the poses' scatter.
+MOVED_M, TURNED_RAD, SCATTERS = 0.025, math.radians(1.0), 5.0
+SCATTER_GAIN = 0.1
 
 
 class MissionFrame:
@@ -24,21 +25,28 @@ class MissionFrame:
         self.height_offset_m = 0.0
         self._since_s = 0.0
         self._poses = 0
+        self._scatter_m = self._scatter_rad = 0.0
         self._origin_m: Vector = (0.0, 0.0, 0.0)
         self._axle: Vector = (0.0, 1.0, 0.0)
         self._axes = np.eye(3)  # columns: the mission's x, y and z
 
     def rest(self, position_m: Vector, attitude: Quaternion, estimate: Motion) -> None:
         """Average in a measured pose; start again if the estimate says that the vehicle moved."""
+        axle, estimated_axle = strapdown.axes(attitude)[1], strapdown.axes(estimate.attitude)[1]
+        self._scatter_m += SCATTER_GAIN * (
+            math.dist(position_m, estimate.position_m) - self._scatter_m
+        )
+        self._scatter_rad += SCATTER_GAIN * (math.dist(axle, estimated_axle) - self._scatter_rad)
         if (
             not self._poses
-            or math.dist(estimate.position_m, self._origin_m) > MOVED_M
-            or math.dist(strapdown.axes(estimate.attitude)[1], self._axle) > TURNED_RAD
+            or math.dist(estimate.position_m, self._origin_m)
+            > max(MOVED_M, SCATTERS * self._scatter_m)
+            or math.dist(estimated_axle, self._axle) > max(TURNED_RAD, SCATTERS * self._scatter_rad)
         ):
             self._poses, self._since_s = 0, estimate.time_s
         self._poses += 1
         self._origin_m = self._mean(self._origin_m, position_m)
-        self._axle = self._mean(self._axle, strapdown.axes(attitude)[1])
+        self._axle = self._mean(self._axle, axle)
         self.rest_s = estimate.time_s - self._since_s
 
     def level(self, gravity_mps2: Vector, position_m: Vector) -> None:

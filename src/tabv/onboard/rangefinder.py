@@ -10,8 +10,10 @@ SILENT_S = 0.3
 INVALID_S = {Mode.GROUND: 0.3, Mode.AIR: 1.0}
 MIN_DOWNWARD = 0.5  # the beam's vertical part; flatter than this it may well miss the floor
 GONE_M, GONE_RETURNS = 0.06, 3
-# A repeating value is stuck if the sensor hardly ever repeats, or if the vehicle has moved.
-STUCK_S, STUCK_MOVED_M, RARELY = 0.2, 0.08, 0.1
+# A repeating value is stuck if the vehicle has moved, or if the sensor is known to be too fine
+# to repeat. A coarse one rightly gives the same value all along a flat floor.
+STUCK_S, STUCK_MOVED_M = 0.2, 0.08
+FINE_CHANGES, FINE_REPEATS = 100, 4
 
 
 class Rangefinder:
@@ -24,8 +26,7 @@ class Rangefinder:
         self._range_m = math.nan
         self._heard_s = self._valid_s = self._changed_s = self._expected_s = -math.inf
         self._gone_returns = 0
-        self._repeats = 0
-        self._repeat_share = 1.0
+        self._repeats = self._most_repeats = self._changes = 0
         self._floor_m: float | None = None  # as implied when the value last changed
 
     @property
@@ -41,8 +42,8 @@ class Rangefinder:
         if range_m == self._range_m:
             self._repeats += 1
             return
-        share = self._repeats / (self._repeats + 1)
-        self._repeat_share += (share - self._repeat_share) * 0.02
+        self._changes += 1
+        self._most_repeats = max(self._most_repeats, self._repeats)
         self._range_m, self._changed_s, self._repeats, self._floor_m = range_m, now_s, 0, None
 
     def update(self, state: State, mode: Mode) -> None:
@@ -66,6 +67,7 @@ class Rangefinder:
     def _stuck(self, floor_m: float) -> bool:
         if self._floor_m is None:
             self._floor_m = floor_m
-        if self._valid_s - self._changed_s < STUCK_S or self._repeats < GONE_RETURNS:
+        if self._valid_s - self._changed_s < STUCK_S or self._repeats < FINE_REPEATS:
             return False
-        return self._repeat_share < RARELY or abs(floor_m - self._floor_m) > STUCK_MOVED_M
+        fine = self._changes > FINE_CHANGES and self._most_repeats < FINE_REPEATS
+        return fine or abs(floor_m - self._floor_m) > STUCK_MOVED_M

@@ -13,7 +13,7 @@ from tabv.onboard.support import Support
 BRAKE_MPS2, VERTICAL_MPS2 = 1.8, 1.5
 DESCENT_MPS, TOUCHDOWN_MPS, FLARE_M = 0.7, 0.35, 0.6
 CROSSING_MPS, CROSSING_M = 0.8, 1.5  # how fast and how far to look for the other side of a gap
-LOW_M = 0.3  # higher than this above the last floor, there is no gap to cross
+LOW_M = 0.3  # further than this from the last floor's height, there is no gap to cross
 # Contact: the floor carries this share of the weight; less will do if the ToF agrees.
 CONTACT_SHARE, CONTACT_SHARE_SEEN, CONTACT_M, CONTACT_S = 0.35, 0.2, 0.03, 0.1
 STILL_MPS, STILL_S, BRAKE_TIMEOUT_S = 0.08, 0.3, 4.0
@@ -64,14 +64,15 @@ class Stop:
         self._clear_at_m = 0.0  # how far from there to go before descending
         position_m, velocity_mps = state.position_m.copy(), state.velocity_mps.copy()
         above_floor_m = position_m[2] - self._support.rolled_height_m
-        self._may_cross = above_floor_m < LOW_M and velocity_mps @ self._forward > STILL_MPS
+        self._may_cross = abs(above_floor_m) < LOW_M and velocity_mps @ self._forward > STILL_MPS
         if mode is Mode.GROUND:
             velocity_mps = self._forward * (velocity_mps @ self._forward)
-        elif self._may_cross and above_floor_m > -LOW_M:
-            self._clear_at_m = self._margin_m  # the wheels may be over a gap that the beam has left
+        elif self._may_cross:
+            # The wheels may be over a gap that the beam has left, or that a dead beam cannot see.
+            blind = self._beam.problem and above_floor_m < GONE_M
+            self._clear_at_m = CROSSING_M if blind else self._margin_m
             if self._support.falling:
                 position_m[2], velocity_mps[2] = self._support.rolled_height_m, 0.0
-                self._clear_at_m = CROSSING_M if self._beam.clearance_m is None else self._margin_m
         self._descending = False
         self._plan(state, position_m, velocity_mps)
 

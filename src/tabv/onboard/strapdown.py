@@ -14,7 +14,8 @@ class Sample(NamedTuple):
     time_s: float
     gyro_rps: Vector
     force_mps2: Vector
-    measured: bool  # False where a model or a held value stands in for the IMU
+    # Variance added per second, in velocity and in attitude, by a shock or a missing IMU.
+    doubt: tuple[float, float]
 
 
 class Motion(NamedTuple):

@@ -8,6 +8,7 @@ from tabv.onboard.signals import Mode, State
 SHARE_FILTER_S = 0.15
 UNSUPPORTED_MPS2, FALL_FILTER_S = -2.0, 0.02
 FALL_M = 0.07  # deeper than any step that is rolled over
+FALL_S = 0.08  # a quicker drop is a correction of the estimate
 AIRBORNE_M, AIRBORNE_S = 0.08, 0.4
 SCALE_TIME_S, SCALE_RANGE = 2.0, (0.65, 1.35)
 
@@ -23,7 +24,7 @@ class Support:
         self._thrust_n = 0.0
         self._climb_mps = 0.0
         self._acceleration_mps2 = 0.0
-        self._supported_height_m = 0.0
+        self._supported_height_m = self._supported_s = 0.0
         self._airborne_s = 0.0
 
     def update(
@@ -42,8 +43,9 @@ class Support:
             self._acceleration_mps2, acceleration_mps2, step_s, FALL_FILTER_S
         )
         if mode is Mode.AIR or self._acceleration_mps2 > UNSUPPORTED_MPS2:
-            self._supported_height_m = height_m
-        self.falling = self._supported_height_m - height_m > FALL_M
+            self._supported_height_m, self._supported_s = height_m, state.time_s
+        dropped_m = self._supported_height_m - height_m
+        self.falling = dropped_m > FALL_M and state.time_s - self._supported_s > FALL_S
         if mode is Mode.GROUND:
             self.rolled_height_m = self._supported_height_m
 

@@ -1,0 +1,87 @@
+"""Watches over a run while the reference is in charge: from turning in place to the path's end."""
+
+import math
+
+import numpy as np
+
+from tabv.onboard.floor_anchor import FloorAnchor
+from tabv.onboard.frames import heading_rad, wrap_rad
+from tabv.onboard.inputs import Inputs
+from tabv.onboard.limits import Limits
+from tabv.onboard.signals import Mode, Phase, Preview, State
+from tabv.onboard.supervisor import Event, Supervisor
+from tabv.onboard.support import Support
+
+# Fifty poses at rest put the mission's heading within 0.03°, which is 15 mm at 30 m. A turn in
+# place takes some of that time, so that the vehicle is under way within 10 s either way.
+REST_S, REST_AND_TURN_S, HALF_TURN_S = 5.0, 8.2, 2.0
+ALIGNED_RAD, ALIGNED_RPS = math.radians(3.0), 0.2
+ROUGHLY_ALIGNED_RAD, ALIGN_TIMEOUT_S = math.radians(45.0), 12.0  # will do once the time is up
+START_LEAD_S = 0.85  # so that every preview holds the start before its reader needs it
+SELECTOR_LEAD_S = 0.1  # the selector is obeyed from this long before the start
+BREACH_S = 0.05  # longer than one bad preview lasts
+LATE_DECISION_S = 0.06
+CLIMB_M = 0.03  # a reference that rises this far above the vehicle means to take off
+HOLD_S = {Mode.GROUND: 0.5, Mode.AIR: 2.0}  # at the trajectory's end
+
+
+def rest_needed_s(preview: Preview) -> float:
+    return REST_S - HALF_TURN_S * abs(wrap_rad(preview.samples[0, 6])) / math.pi
+
+
+class Follow:
+    def __init__(self, supervisor: Supervisor, support: Support, limits: Limits) -> None:
+        self._supervisor, self._support, self._limits = supervisor, support, limits
+        self._anchor = FloorAnchor()
+        self._breached_s = 0.0
+
+    def update(self, state: State, inputs: Inputs, mode: Mode, step_s: float) -> Mode:
+        """Raise the events that are due, and return the mode to use."""
+        supervisor, now_s = self._supervisor, state.time_s
+        *reference_m, _, _, _, heading = inputs.preview.at(np.array([now_s]))[0].tolist()
+        if fault := inputs.problem() or self._strayed(state, reference_m, step_s):
+            supervisor.handle(Event.FAULT, now_s, fault)
+            return mode
+        if supervisor.progress.phase is Phase.ALIGNING:
+            error_rad = abs(wrap_rad(heading - heading_rad(state.rotation)))
+            self._align(state, error_rad, REST_AND_TURN_S - rest_needed_s(inputs.preview))
+        start_s = supervisor.progress.start_s
+        if start_s is None or now_s < start_s - SELECTOR_LEAD_S:
+            return Mode.GROUND
+        mode = _choose_mode(state, inputs, mode)
+        shift_m = self._anchor.shift_m(state, reference_m[2], mode, step_s)
+        inputs.estimator.frame.height_offset_m += shift_m
+        if now_s >= inputs.preview.end_s + HOLD_S[mode]:
+            supervisor.handle(Event.FINISHED, now_s)
+        return mode
+
+    def _strayed(self, state: State, reference_m: list[float], step_s: float) -> str:
+        if self._support.falling:
+            return "the vehicle fell in Ground mode"
+        breach = self._limits.breach(state, reference_m)
+        self._breached_s = self._breached_s + step_s if breach else 0.0
+        return breach if self._breached_s > BREACH_S else ""
+
+    def _align(self, state: State, error_rad: float, allowed_s: float) -> None:
+        supervisor, now_s = self._supervisor, state.time_s
+        start_s, elapsed_s = supervisor.progress.start_s, now_s - supervisor.since_s
+        aligned = error_rad < ALIGNED_RAD and abs(state.rates_rps[2]) < ALIGNED_RPS
+        if start_s is not None:
+            if now_s >= start_s:
+                supervisor.handle(Event.CLOCK_STARTED, now_s)
+        elif aligned or (elapsed_s > allowed_s and error_rad < ROUGHLY_ALIGNED_RAD):
+            supervisor.announce(now_s + START_LEAD_S)
+        elif elapsed_s > ALIGN_TIMEOUT_S:
+            supervisor.handle(Event.FAULT, now_s, "the vehicle could not turn to face the path")
+
+
+def _choose_mode(state: State, inputs: Inputs, mode: Mode) -> Mode:
+    """The selector's choice, but for two cases in which it cannot know."""
+    decision, beam = inputs.decision, inputs.beam
+    if mode is Mode.GROUND and decision.mode is Mode.AIR and beam.clearance_m is None:
+        # A dead ToF looks like a missing floor. Only the plan may launch without one.
+        climbs = inputs.preview.samples[:, 2].max() > state.position_m[2] + CLIMB_M
+        return Mode.AIR if climbs else Mode.GROUND
+    if state.time_s - decision.time_s > LATE_DECISION_S and beam.floor_gone:
+        return Mode.AIR
+    return decision.mode
