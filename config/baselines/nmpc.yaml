@@ -14,6 +14,8 @@ ground:
   yaw_authority: 0.7
   yaw_rate_p: 0.3
   roll_steering: 1.0
+  roll_yield: 0.8
+  roll_unwind: 3.0
 air:
   velocity: 0.2
   heading: 0.3

@@ -8,6 +8,10 @@ ground:
   heading_i: 1.0
   yaw_rate_p: 0.5
   roll_steering: 1.0
+  roll_yield: 0.8
+  roll_unwind: 3.0
+  planned_turn_thrust: 1.2
+  turn_lead_s: 0.1
   pitch_p: 9.0
   max_pitch_rad: 0.7
   cruise_pitch_rad: 0.45

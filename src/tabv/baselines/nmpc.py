@@ -11,15 +11,16 @@ from tabv.baselines.actuation import (
     MAX_RATE_RPS,
     MAX_TILT_RAD,
     MAX_YAW_RATE_RPS,
+    Steering,
     clamp,
-    rolling_rates_rps,
+    euler,
 )
 from tabv.baselines.nmpc_model import PITCH, ROLL, THRUST, YAW, YAW_RATE
 from tabv.baselines.nmpc_solver import PERIOD_S, STEP_S, STEPS, Call, RealTimeIteration
 from tabv.baselines.parameters import NmpcAir, NmpcGround, NmpcParameters, parameter_file
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
 from tabv.onboard.documents import read_document
-from tabv.onboard.frames import heading_rad, wrap_rad
+from tabv.onboard.frames import wrap_rad
 from tabv.onboard.signals import CONTROL_PERIOD_S, Array, Mode, Preview, State
 
 _MIN_AIR_THRUST = 0.2
@@ -35,7 +36,7 @@ class NmpcTracker:
     def __init__(self, airframe: Airframe, parameters: NmpcParameters | None = None) -> None:
         parameters = parameters or read_document(parameter_file("nmpc"), NmpcParameters)
         self._weight_n = airframe.weight_n
-        self._ground = parameters.ground
+        self._steering = Steering(parameters.ground)
         self._planners = {
             Mode.GROUND: _Planner(airframe, parameters.ground),
             Mode.AIR: _Planner(airframe, parameters.air),
@@ -46,10 +47,13 @@ class NmpcTracker:
         self._rotor_thrust = parameters.ground.min_thrust  # not measured: the model's own
 
     def command(self, state: State, preview: Preview, mode: Mode) -> tuple[float, Array]:
-        measured = model_state(state, self._rotor_thrust)
+        angles, rates = euler(state)
         since_s = state.time_s - self._solved_s
         if mode != self._mode or not 0 <= since_s < PERIOD_S - CONTROL_PERIOD_S / 2:
             planner = self._planners[mode]
+            measured = np.array(
+                [*state.position_m, *state.velocity_mps, *angles, *rates, self._rotor_thrust]
+            )
             if mode != self._mode or not 0 <= since_s < STEP_S:
                 planner.restart(measured)
             self._command = planner.solve(measured, preview.at(state.time_s + _OFFSETS_S))
@@ -57,28 +61,15 @@ class NmpcTracker:
             self._mode, self._solved_s = mode, state.time_s
 
         thrust, pitch_rps, turn_rps, *roll_rps = self._command.tolist()
-        pitch = measured[PITCH]
+        pitch = angles[1]
         if mode == Mode.GROUND:
-            missing_rps = turn_rps - measured[YAW_RATE]
-            rates_rps = rolling_rates_rps(self._ground, pitch, pitch_rps, turn_rps, missing_rps)
+            rates_rps = self._steering.rates_rps(state, pitch_rps, turn_rps)
         else:
             axle_rps = np.array(
                 [roll_rps[0] * math.cos(pitch), pitch_rps, roll_rps[0] * math.sin(pitch)]
             )
             rates_rps = (axle_rps + turn_rps * state.rotation[2]).tolist()
         return thrust * self._weight_n, np.array([clamp(rate, MAX_RATE_RPS) for rate in rates_rps])
-
-
-def model_state(state: State, thrust: float) -> Array:
-    """`state` in the model's coordinates."""
-    up_x, up_y, up_z = state.rotation[2].tolist()
-    roll, pitch = math.asin(clamp(up_y, 0.99)), math.atan2(-up_x, up_z)
-    about_x, about_y, about_z = state.rates_rps.tolist()
-    cos, sin = math.cos(pitch), math.sin(pitch)
-    yaw_rps = (cos * about_z - sin * about_x) / math.cos(roll)
-    angles = (roll, pitch, heading_rad(state.rotation))
-    rates = (cos * about_x + sin * about_z, about_y - yaw_rps * math.sin(roll), yaw_rps)
-    return np.concatenate([state.position_m, state.velocity_mps, angles, rates, (thrust,)])
 
 
 class _Planner:

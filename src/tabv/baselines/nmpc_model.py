@@ -8,6 +8,7 @@ import math
 
 import casadi as ca
 
+from tabv.baselines.actuation import full_yaw_rps2
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
 
 # State: position, velocity, then these. Thrust is a fraction of the weight.
@@ -40,11 +41,7 @@ def step(
     )
 
     # Yaw torque is rotor drag, so it saturates in proportion to the thrust.
-    wheels = airframe.wheels
-    spin_mass_kg = 2 * wheels.spin_inertia_kgm2 / wheels.radius_m**2 if contact else 0.0
-    yaw_inertia_kgm2 = airframe.inertia_kgm2[2] + spin_mass_kg * (wheels.track_m / 2) ** 2
-    drag_nm = yaw_authority * airframe.rotors.torque_per_thrust_m * airframe.weight_n
-    most_rps2 = drag_nm / yaw_inertia_kgm2 * mean_thrust
+    most_rps2 = yaw_authority * full_yaw_rps2(airframe, contact) * mean_thrust
     asked_rps2 = (command[2] - state[YAW_RATE]) / max(yaw_lag_s, _FASTEST_YAW_S)
     yaw_rps2 = asked_rps2 / ca.sqrt(1 + (asked_rps2 / most_rps2) ** 2) + disturbance[3]
     yaw_rate = state[YAW_RATE] + yaw_rps2 * step_s
@@ -55,6 +52,7 @@ def step(
     forward, left = _heading(yaw), ca.vertcat(-ca.sin(yaw), ca.cos(yaw), 0)
     push_mps2 = GRAVITY_MPS2 * mean_thrust * ca.sin(pitch)
     if contact:
+        spin_mass_kg = 2 * airframe.wheels.spin_inertia_kgm2 / airframe.wheels.radius_m**2
         inertia_ratio = airframe.mass_kg / (airframe.mass_kg + spin_mass_kg)
         speed = ca.dot(state[3:6], _heading(state[YAW]))
         gained = (push_mps2 * inertia_ratio + disturbance[0]) * step_s

@@ -21,22 +21,29 @@ def _within(low: float, high: float) -> Any:
     return Field(ge=low, le=high)
 
 
-class PidGround(Document):
+class SteeringGains(Document):
+    yaw_rate_p: float = _within(0.02, 4.0)  # added to PX4's own rate feedback
+    roll_steering: float = _within(0.05, 12.0)  # steers with roll torque while pitched
+    roll_yield: float = _within(0.1, 1.0)  # the share of the floor's roll that is not resisted
+    roll_unwind: float = _within(0.1, 10.0)  # 1/s
+
+
+class PidGround(SteeringGains):
     position_p: float = _within(0.3, 8.0)  # 1/s
     velocity_p: float = _within(1.0, 15.0)  # 1/s
     velocity_i: float = _within(0.2, 20.0)  # 1/s^2
     cross_track_p: float = _within(0.3, 10.0)  # rad/m
     heading_p: float = _within(1.0, 15.0)  # 1/s
     heading_i: float = _within(0.05, 15.0)  # 1/s^2
-    yaw_rate_p: float = _within(0.02, 4.0)  # added to PX4's own rate feedback
-    roll_steering: float = _within(0.05, 12.0)  # steers with roll torque while pitched
     pitch_p: float = _within(3.0, 20.0)  # 1/s
     max_pitch_rad: float = _within(0.3, 0.9)
     cruise_pitch_rad: float = _within(0.15, 0.9)  # thrust rises so as not to pitch further
     min_thrust: float = _within(0.1, 0.6)
+    planned_turn_thrust: float = _within(0.5, 3.0)  # times the least that the path's turns need
     turn_thrust: float = _within(0.02, 3.0)  # added per rad/s of missing yaw rate
     thrust_decay_s: float = _within(0.05, 3.0)
-    lead_s: float = _within(0.02, 0.4)
+    lead_s: float = _within(0.02, 0.4)  # how far ahead the planned acceleration is read
+    turn_lead_s: float = _within(0.02, 0.4)  # and the planned yaw rate
 
 
 class PidAir(Document):
@@ -68,14 +75,12 @@ class NmpcWeights(Document):
     force_observer_hz: float = _within(0.05, 3.0)
 
 
-class NmpcGround(NmpcWeights):
+class NmpcGround(NmpcWeights, SteeringGains):
     pitch: float = _within(0.005, 0.5)
     max_pitch_rad: float = _within(0.3, 0.9)
     min_thrust: float = _within(0.1, 0.6)
     yaw_observer_hz: float = _within(0.02, 3.0)
     yaw_authority: float = _within(0.15, 2.0)  # the share of the rotors' drag torque planned on
-    yaw_rate_p: float = _within(0.02, 4.0)  # these two as in the PID
-    roll_steering: float = _within(0.05, 12.0)
 
 
 class NmpcAir(NmpcWeights):

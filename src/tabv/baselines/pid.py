@@ -1,6 +1,7 @@
 """A cascaded PID tracker, with a ground thrust that adapts to what turning and pushing need."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from tabv.baselines.actuation import (
     MAX_RATE_RPS,
     MAX_TILT_RAD,
     MAX_YAW_RATE_RPS,
+    Steering,
     clamp,
-    rolling_rates_rps,
+    euler,
+    full_yaw_rps2,
 )
 from tabv.baselines.parameters import PidAir, PidGround, PidParameters, parameter_file
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
@@ -30,7 +33,7 @@ class PidTracker:
     def __init__(self, airframe: Airframe, parameters: PidParameters | None = None) -> None:
         parameters = parameters or read_document(parameter_file("pid"), PidParameters)
         self._airframe = airframe
-        self._ground = _GroundLoops(parameters.ground)
+        self._ground = _GroundLoops(parameters.ground, full_yaw_rps2(airframe, rolling=True))
         self._air = _AirLoops(parameters.air)
 
     def command(self, state: State, preview: Preview, mode: Mode) -> tuple[float, Array]:
@@ -47,9 +50,11 @@ class PidTracker:
 class _GroundLoops:
     """Pitch sets the forward force; heading steers out the cross-track error."""
 
-    def __init__(self, gains: PidGround) -> None:
-        self._gains = gains
-        self._offsets_s = np.array([0.0, gains.lead_s, gains.lead_s + _DIFFERENCE_S])
+    def __init__(self, gains: PidGround, full_yaw_rps2: float) -> None:
+        self._gains, self._full_yaw_rps2 = gains, full_yaw_rps2
+        self._steering = Steering(gains)
+        turning_s = gains.turn_lead_s + _DIFFERENCE_S * np.arange(3)
+        self._offsets_s = np.array([0.0, gains.lead_s, gains.lead_s + _DIFFERENCE_S, *turning_s])
         self.reset()
 
     def reset(self) -> None:
@@ -59,14 +64,13 @@ class _GroundLoops:
 
     def command(self, state: State, preview: Preview) -> tuple[float, list[float]]:
         gains = self._gains
-        now, ahead, later = preview.at(state.time_s + self._offsets_s).tolist()
-        heading = heading_rad(state.rotation)
+        now, ahead, later, *turning = preview.at(state.time_s + self._offsets_s).tolist()
+        (_, pitch, heading), (_, _, turning_rps) = euler(state)
         cos, sin = math.cos(heading), math.sin(heading)
         x, y, _ = state.position_m.tolist()
         vx, vy, _ = state.velocity_mps.tolist()
         along_m = cos * (now[0] - x) + sin * (now[1] - y)
         across_m = math.cos(now[6]) * (now[1] - y) - math.sin(now[6]) * (now[0] - x)
-        pitch = math.atan2(-state.rotation[2, 0], state.rotation[2, 2])
 
         speed_error = clamp(gains.position_p * along_m, 1.0)
         speed_error += cos * (now[3] - vx) + sin * (now[4] - vy)
@@ -84,20 +88,23 @@ class _GroundLoops:
         self._turn_integral_rps = _integrate(
             self._turn_integral_rps, gains.heading_i * clamp(heading_error, 0.2), 1.0
         )
-        turn_rps = (later[6] - ahead[6]) / _DIFFERENCE_S + self._turn_integral_rps
+        planned_rps, next_rps = ((b[6] - a[6]) / _DIFFERENCE_S for a, b in pairwise(turning))
+        turn_rps = planned_rps + self._turn_integral_rps
         turn_rps = clamp(turn_rps + clamp(gains.heading_p * heading_error, 1.5), MAX_YAW_RATE_RPS)
-        missing_rps = turn_rps - float(state.rotation[2] @ state.rates_rps)
 
         # Yaw torque comes from rotor drag, so a turn needs thrust. It rises at once, and decays.
+        planned = abs(next_rps - planned_rps) / _DIFFERENCE_S / self._full_yaw_rps2
         needed = max(
-            gains.min_thrust + gains.turn_thrust * abs(missing_rps),
+            gains.planned_turn_thrust * planned,
+            gains.min_thrust + gains.turn_thrust * abs(turn_rps - turning_rps),
             abs(push) / math.sin(gains.cruise_pitch_rad),
         )
         decayed = self._thrust + (needed - self._thrust) * CONTROL_PERIOD_S / gains.thrust_decay_s
         self._thrust = min(max(needed, decayed), MAX_GROUND_THRUST)
         wanted_pitch = math.asin(clamp(push / self._thrust, math.sin(gains.max_pitch_rad)))
-        pitch_rps = gains.pitch_p * (wanted_pitch - pitch)
-        return self._thrust, rolling_rates_rps(gains, pitch, pitch_rps, turn_rps, missing_rps)
+        return self._thrust, self._steering.rates_rps(
+            state, gains.pitch_p * (wanted_pitch - pitch), turn_rps
+        )
 
 
 class _AirLoops:
