@@ -5,7 +5,7 @@ import math
 import mujoco
 import numpy as np
 
-from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
+from tabv.onboard.airframe import GRAVITY_MPS2, Airframe, Wheels
 from tabv.sim.build import Build
 from tabv.sim.conditions import SURFACES
 from tabv.sim.polygons import Point
@@ -31,6 +31,15 @@ def reach_m(airframe: Airframe) -> float:
         math.hypot(rotors.offset_m, rotors.offset_m, rotors.height_m) + rotors.radius_m,
         math.hypot(*airframe.body_size_m) / 2,
     )
+
+
+def rolling_radius_m(wheels: Wheels) -> float:
+    """MuJoCo puts a contact halfway across the margin."""
+    return wheels.radius_m - _crown_m(wheels) / 2
+
+
+def _crown_m(wheels: Wheels) -> float:
+    return min(0.45 * wheels.width_m, 0.06 * wheels.radius_m)
 
 
 def compile_model(
@@ -95,14 +104,20 @@ def _vehicle_xml(build: Build, step_s: float) -> str:
 
 
 def _wheel_xml(airframe: Airframe, side: str) -> str:
-    wheels = airframe.wheels
+    """A thin core, grown by a margin into a disc with a rounded rim.
+
+    It touches at one point, as a tyre does. A cylinder's two edges would scrub in every bend, and
+    a bare ellipsoid's sharp rim would wedge between tiles.
+    """
+    wheels, crown_m = airframe.wheels, _crown_m(airframe.wheels)
+    core_m = np.array([wheels.radius_m, wheels.width_m / 2, wheels.radius_m]) - crown_m
     spin = wheels.spin_inertia_kgm2
     return f"""
     <body name="{side}" pos="0 {_SIDES[side] * wheels.track_m / 2} 0">
       <joint axis="0 1 0" damping="{wheels.bearing_damping_nms}"/>
       <inertial mass="{wheels.mass_kg}" pos="0 0 0" diaginertia="{spin / 2} {spin} {spin / 2}"/>
       <site name="{side}" size="{2 * (wheels.radius_m + wheels.width_m)}"/>
-      <geom type="cylinder" zaxis="0 1 0" size="{wheels.radius_m} {wheels.width_m / 2}"
+      <geom type="ellipsoid" size="{_text(*core_m)}" margin="{crown_m}"
             contype="{_BITS[side]}"/>
     </body>"""
 

@@ -50,7 +50,7 @@ class Recorder:
         self._until_s, self._ready_within_s = until_s, ready_within_s
         self._rest_height_m = plant.vehicle.position_m[2]
         self._rows = array("d")
-        self._due_s = 0.0
+        self._due_s = _PERIOD_S
         self._progress = Progress(Phase.WAITING, None, "")
         self._start_s: float | None = None
         self._give_up_s = math.inf

@@ -20,6 +20,7 @@ def stand(build: Build, world: Sequence[Patch], seed: int, step_s: float) -> Veh
     for draw in range(_DRAWS):
         vehicle = Vehicle(build, Terrain(world, (seed, draw)), step_s)
         if _settles(vehicle):
+            vehicle.sleep()
             return vehicle
         grounds = [vehicle.terrain.ground_at(*vehicle.hub_m(wheel)[:2]) for wheel in (0, 1)]
         if not any(ground.surface.grid_m for ground in grounds):

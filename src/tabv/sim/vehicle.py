@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from tabv.onboard.airframe import GRAVITY_MPS2
 from tabv.sim.build import Build
-from tabv.sim.model import compile_model, reach_m
+from tabv.sim.model import compile_model, reach_m, rolling_radius_m
 from tabv.sim.terrain import Terrain, Vector
 
 MAX_ROLL_DEG = 60.0
@@ -32,7 +33,9 @@ class Vehicle:
         self.wheel_loads_n = [0.0, 0.0]  # left, right
         self._wheels = build.airframe.wheels
         self._spin_inertia_kgm2 = self._wheels.spin_inertia_kgm2
+        self._rolling_radius_m = rolling_radius_m(self._wheels)
         self._held_nm = [0.0, 0.0]
+        self._asleep = False
         self._compile((0.0, 0.0))
         self._read()
 
@@ -46,9 +49,19 @@ class Vehicle:
         """Puts the vehicle somewhere, with nothing turning."""
         self._qpos[:7] = (*position_m, *quaternion_wxyz)
         self._qvel[:8] = (*velocity_mps, 0, 0, 0, 0, 0)
+        self._asleep = False
         self._read()
 
+    def sleep(self) -> None:
+        """For a vehicle that stands still: skips the physics until a rotor starts."""
+        self.place(self.position_m, self.quaternion_wxyz)
+        self.specific_force_mps2 = [GRAVITY_MPS2 * up for up in self.rotation[6:]]
+        self._asleep = True
+
     def step(self, thrust_commands_n: Sequence[float]) -> None:
+        if self._asleep and not any(thrust_commands_n):
+            return
+        self._asleep = False
         x, y, _ = self.position_m
         if math.hypot(x - self._center_m[0], y - self._center_m[1]) > _ROAM_M:
             self._move_scenery()
@@ -89,7 +102,7 @@ class Vehicle:
             limit_nm = 0.0
             if load_n:
                 surface = self.terrain.ground_at(*self.hub_m(wheel)[:2]).surface
-                limit_nm = surface.rolling_resistance * load_n * self._wheels.radius_m
+                limit_nm = surface.rolling_resistance * load_n * self._rolling_radius_m
             spin_rps = self.rates_rps[1] + self._spins_rps[wheel]
             held_nm = self._held_nm[wheel] - _HOLD_STIFFNESS * inertia * spin_rps * self.step_s
             held_nm = self._held_nm[wheel] = min(max(held_nm, -limit_nm), limit_nm)
