@@ -1,6 +1,4 @@
-"""Turns a tracker's command into a setpoint that is always finite and in range."""
-
-import math
+"""Turns a command in newtons and body rates into a setpoint that is in range."""
 
 import numpy as np
 
@@ -9,7 +7,6 @@ from tabv.onboard.signals import Array, Setpoint
 
 MIN_THRUST = 0.02  # with none, PX4's mixer makes no torque either
 MAX_RATE_RPS = 8.0
-HOLD_S = 0.1  # how long the last good command stands in for bad ones
 RATE_LAG_S = 0.05  # of PX4's rate loop, roughly
 
 IDLE = Setpoint(0.0, np.zeros(3))
@@ -20,26 +17,16 @@ class Actuation:
         self.setpoint = IDLE
         self.thrust_n = 0.0  # what the setpoint should give
         self._max_thrust_n = airframe.max_thrust_n
-        self._bad_s = 0.0
 
-    @property
-    def failed(self) -> bool:
-        return self._bad_s > HOLD_S
-
-    def command(self, thrust_n: float, rates_rps: Array, scale: float, step_s: float) -> None:
+    def command(self, thrust_n: float, rates_rps: Array, scale: float) -> None:
         """`scale` is the thrust that the vehicle really makes, per newton asked for.
 
         The map is linear: PX4 itself undoes the rotors' curve, by THR_MDL_FAC, after its mixer.
         """
-        rates = rates_rps.tolist()
-        if not math.isfinite(thrust_n + sum(rates)):
-            self._bad_s += step_s
-            return
-        self._bad_s = 0.0
         full_n = self._max_thrust_n * scale
         thrust = min(max(float(thrust_n) / full_n, MIN_THRUST), 1.0)
         self.thrust_n = thrust * full_n
-        limited = [min(max(rate, -MAX_RATE_RPS), MAX_RATE_RPS) for rate in rates]
+        limited = [min(max(rate, -MAX_RATE_RPS), MAX_RATE_RPS) for rate in rates_rps.tolist()]
         self.setpoint = Setpoint(thrust, np.array(limited))
 
     def idle(self) -> None:

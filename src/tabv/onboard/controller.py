@@ -1,5 +1,6 @@
 """One run, from waiting for inputs to disarming. Drivers feed it, and tick it at 200 Hz."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,9 @@ from tabv.onboard.actuation import Actuation
 from tabv.onboard.airframe import Airframe
 from tabv.onboard.estimator import Estimator
 from tabv.onboard.follow import Follow, rest_needed_s
-from tabv.onboard.imu_history import IMU_GAP_S
 from tabv.onboard.inputs import Inputs
 from tabv.onboard.limits import Limits
+from tabv.onboard.plain_brake import plain_brake
 from tabv.onboard.signals import (
     Decision,
     Imu,
@@ -29,6 +30,7 @@ from tabv.onboard.supervisor import Event, Supervisor
 from tabv.onboard.support import Support
 
 ARMING_TIMEOUT_S = 5.0
+BAD_COMMANDS_S = 0.1  # how long the last good command stands in for bad ones
 STAY_DOWN = 0.8  # of the weight: the most thrust while turning in place or braking
 
 _UNSTARTED = (Phase.WAITING, Phase.READY)
@@ -47,6 +49,7 @@ class Controller:
         self._follow = Follow(self._supervisor, self._support, self._limits)
         self._stop: Stop | None = None
         self._rates_rps = np.zeros(3)
+        self._unusable_s = 0.0
 
     def on_imu(self, imu: Imu) -> None:
         self._inputs.on_imu(imu)
@@ -116,7 +119,7 @@ class Controller:
 
     def _estimate(self, step_s: float) -> State | None:
         estimator, now_s = self._inputs.estimator, self._inputs.now_s
-        if now_s - estimator.imu.measured_s > IMU_GAP_S:
+        if self._inputs.imu_missing:
             thrust_mps2 = self._actuation.thrust_n / self._airframe.mass_kg
             rates_rps = self._actuation.expected_rates_rps(self._rates_rps, step_s)
             estimator.coast(now_s, rates_rps, thrust_mps2 if self.mode is Mode.AIR else None)
@@ -132,7 +135,7 @@ class Controller:
             self.blocker = "no odometry" if inputs.estimator.imu.samples else "no IMU"
         elif problem := inputs.problem():
             self.blocker = problem
-        elif inputs.now_s - inputs.estimator.imu.measured_s > IMU_GAP_S:
+        elif inputs.imu_missing:
             self.blocker = "the IMU is late"
         elif inputs.px4.armed and not (inputs.px4.offboard and self._phase is Phase.READY):
             self.blocker = "PX4 is already armed"
@@ -179,12 +182,23 @@ class Controller:
                 self._raise(Event.DOWN)
         if self._phase is Phase.LANDED:
             actuation.idle()
-            return
+        else:
+            self._command(state, preview, step_s)
 
+    def _command(self, state: State, preview: Preview, step_s: float) -> None:
         thrust_n, rates_rps = self._tracker.command(state, preview, self.mode)
-        if self.mode is Mode.GROUND and self._phase is not Phase.RUNNING:
-            thrust_n = min(thrust_n, STAY_DOWN * self._airframe.weight_n)
-        actuation.command(thrust_n, rates_rps, support.thrust_scale, step_s)
-        if actuation.failed:
+        usable = math.isfinite(thrust_n + sum(rates_rps.tolist()))
+        self._unusable_s = 0.0 if usable else self._unusable_s + step_s
+        failed = self._unusable_s > BAD_COMMANDS_S
+        if failed:
             self._raise(Event.FAULT, "the tracker's commands are not finite")
-            self._raise(Event.DOWN if self.mode is Mode.GROUND else Event.RELEASED)
+        weight_n = self._airframe.weight_n
+        if self.mode is Mode.GROUND and (failed or self._inputs.imu_missing):
+            thrust_n, rates_rps = plain_brake(state, weight_n)
+        elif not usable:
+            if failed:
+                self._raise(Event.RELEASED)  # to PX4's own landing
+            return
+        elif self.mode is Mode.GROUND and self._phase is not Phase.RUNNING:
+            thrust_n = min(thrust_n, STAY_DOWN * weight_n)
+        self._actuation.command(thrust_n, rates_rps, self._support.thrust_scale)

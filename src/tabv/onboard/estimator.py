@@ -24,7 +24,7 @@ ODOMETRY_TIMEOUT_S = 0.55
 POSE_AGE_S = (-0.03, 0.8)
 SAME_CLOCK_LATENCY_S = 0.15  # a first pose older than this, or early, is on another clock
 USUAL_LATENCY_S = 0.04
-RUNAWAY_MPS, RUNAWAY_MEMORY_S = 0.35, 1.0  # velocity that the odometry has and the IMU never felt
+RUNAWAY_MPS, RUNAWAY_MEMORY_S = 0.3, 1.0  # velocity that the odometry has and the IMU never felt
 UNDO_POSES = 15  # the corrections taken back when the odometry turns out to be wrong
 
 
@@ -49,13 +49,17 @@ class Estimator:
             self._store(sample)
 
     def coast(self, now_s: float, rates_rps: Array, thrust_mps2: float | None) -> None:
-        """Stand in for a silent IMU with what was commanded. With no thrust given, roll on."""
+        """Stand in for a silent IMU with what was commanded.
+
+        With no thrust given the vehicle is on its wheels, where only pitch follows its command.
+        """
         if self._ahead is None:
             return
         gyro_bias, force_bias, gravity = self._beliefs[-1].calibration
         force = np.array([0.0, 0.0, thrust_mps2 or 0.0])
         if thrust_mps2 is None:
             force -= strapdown.rotate(strapdown.inverse(self._ahead.attitude), gravity)
+            rates_rps = rates_rps * (0.0, 1.0, 0.0)
         gyro = rates_rps + gyro_bias
         self._store(Sample(now_s, gyro.tolist(), (force + force_bias).tolist(), MODEL_DOUBT))
 
@@ -85,7 +89,9 @@ class Estimator:
         if self._ahead is None:
             return None
         sample, calibration = self.imu.samples[-1], self._beliefs[-1].calibration
-        motion = strapdown.advance(self._ahead, sample, calibration, now_s)
+        motion = self._ahead
+        if now_s != motion.time_s:
+            motion = strapdown.advance(motion, sample, calibration, now_s)
         rates_rps = strapdown.subtract(sample.gyro_rps, calibration.gyro_bias_rps)
         return self.frame.state(motion, np.array(rates_rps))
 

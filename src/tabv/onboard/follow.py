@@ -2,13 +2,11 @@
 
 import math
 
-import numpy as np
-
 from tabv.onboard.floor_anchor import FloorAnchor
 from tabv.onboard.frames import heading_rad, wrap_rad
 from tabv.onboard.inputs import Inputs
 from tabv.onboard.limits import Limits
-from tabv.onboard.signals import Mode, Phase, Preview, State
+from tabv.onboard.signals import PREVIEW_STEP_S, Mode, Phase, Preview, State
 from tabv.onboard.supervisor import Event, Supervisor
 from tabv.onboard.support import Support
 
@@ -16,7 +14,7 @@ from tabv.onboard.support import Support
 # place takes some of that time, so that the vehicle is under way within 10 s either way.
 REST_S, REST_AND_TURN_S, HALF_TURN_S = 5.0, 8.2, 2.0
 ALIGNED_RAD, ALIGNED_RPS = math.radians(3.0), 0.2
-ROUGHLY_ALIGNED_RAD, ALIGN_TIMEOUT_S = math.radians(45.0), 12.0  # will do once the time is up
+ROUGHLY_ALIGNED_RAD, ALIGN_TIMEOUT_S = math.radians(60.0), 12.0  # will do once the time is up
 START_LEAD_S = 0.85  # so that every preview holds the start before its reader needs it
 SELECTOR_LEAD_S = 0.1  # the selector is obeyed from this long before the start
 BREACH_S = 0.05  # longer than one bad preview lasts
@@ -38,8 +36,12 @@ class Follow:
     def update(self, state: State, inputs: Inputs, mode: Mode, step_s: float) -> Mode:
         """Raise the events that are due, and return the mode to use."""
         supervisor, now_s = self._supervisor, state.time_s
-        *reference_m, _, _, _, heading = inputs.preview.at(np.array([now_s]))[0].tolist()
-        if fault := inputs.problem() or self._strayed(state, reference_m, step_s):
+        if fault := inputs.problem():
+            supervisor.handle(Event.FAULT, now_s, fault)
+            return mode
+        nearest = max(round((now_s - inputs.preview.time_s) / PREVIEW_STEP_S), 0)
+        *reference_m, _, _, _, heading = inputs.preview.samples[nearest].tolist()
+        if fault := self._strayed(state, reference_m, step_s):
             supervisor.handle(Event.FAULT, now_s, fault)
             return mode
         if supervisor.progress.phase is Phase.ALIGNING:
@@ -78,10 +80,11 @@ class Follow:
 def _choose_mode(state: State, inputs: Inputs, mode: Mode) -> Mode:
     """The selector's choice, but for two cases in which it cannot know."""
     decision, beam = inputs.decision, inputs.beam
-    if mode is Mode.GROUND and decision.mode is Mode.AIR and beam.clearance_m is None:
-        # A dead ToF looks like a missing floor. Only the plan may launch without one.
+    if decision.mode is not mode and beam.clearance_m is None:
+        # A dead ToF looks like a missing floor, and a stuck one like a floor that is there.
+        # Without one, the only switch is a take-off that the plan calls for.
         climbs = inputs.preview.samples[:, 2].max() > state.position_m[2] + CLIMB_M
-        return Mode.AIR if climbs else Mode.GROUND
+        return Mode.AIR if climbs else mode
     if state.time_s - decision.time_s > LATE_DECISION_S and beam.floor_gone:
         return Mode.AIR
     return decision.mode

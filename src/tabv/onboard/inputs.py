@@ -7,6 +7,7 @@ import numpy as np
 
 from tabv.onboard.airframe import Airframe
 from tabv.onboard.estimator import Estimator
+from tabv.onboard.imu_history import IMU_GAP_S
 from tabv.onboard.rangefinder import Rangefinder
 from tabv.onboard.signals import (
     CONTROL_PERIOD_S,
@@ -39,6 +40,10 @@ class Inputs:
         self.now_s = -math.inf
         self.jumped_s = 0.0  # the driver's clock, less ours
         self._clock_fault = ""
+
+    @property
+    def imu_missing(self) -> bool:
+        return self.now_s - self.estimator.imu.measured_s > IMU_GAP_S
 
     def advance(self, driver_s: float) -> float:
         """Move the clock on, and return the step."""

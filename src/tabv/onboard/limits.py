@@ -20,11 +20,12 @@ class Limits(Document):
     def breach(self, state: State, reference_m: list[float]) -> str:
         """The first limit that is passed, or an empty string."""
         x, y, z = position_m = state.position_m.tolist()
-        vx, vy, vz = (state.velocity_mps * FENCE_LOOKAHEAD_S).tolist()
+        vx, vy, vz = state.velocity_mps.tolist()
         if math.dist(position_m, reference_m) > self.max_tracking_error_m:
             return f"more than {self.max_tracking_error_m:g} m from the reference"
         if state.rotation[2, 2] < math.cos(math.radians(self.max_tilt_deg)):
             return f"tilted more than {self.max_tilt_deg:g} degrees"
-        if math.hypot(x + vx, y + vy) > self.fence_radius_m or z + vz > self.fence_height_m:
+        radius_m = math.hypot(x + vx * FENCE_LOOKAHEAD_S, y + vy * FENCE_LOOKAHEAD_S)
+        if radius_m > self.fence_radius_m or z + vz * FENCE_LOOKAHEAD_S > self.fence_height_m:
             return "about to leave the geofence"
         return ""

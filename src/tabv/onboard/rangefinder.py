@@ -53,21 +53,22 @@ class Rangefinder:
         clearance_m = self._range_m * up[2] - mount_m - self._radius_m
         if up[2] < MIN_DOWNWARD or height_m > 0.5 * self._max_m:
             self._expected_s = now_s  # no return is expected from here
+        frozen = self._frozen(height_m - clearance_m)
         if now_s - self._heard_s > SILENT_S:
             self.problem = "the ToF is silent"
         elif now_s - max(self._valid_s, self._expected_s) > INVALID_S[mode]:
             self.problem = "the ToF gives no valid range"
-        elif self._stuck(height_m - clearance_m):
+        elif frozen and self._valid_s - self._changed_s > STUCK_S:
             self.problem = "the ToF is stuck"
         else:
             self.problem = ""
-        usable = not self.problem and now_s - self._valid_s < FRESH_S and up[2] >= MIN_DOWNWARD
+        usable = not frozen and now_s - self._valid_s < FRESH_S and up[2] >= MIN_DOWNWARD
         self.clearance_m = clearance_m if usable else None
 
-    def _stuck(self, floor_m: float) -> bool:
+    def _frozen(self, floor_m: float) -> bool:
         if self._floor_m is None:
             self._floor_m = floor_m
-        if self._valid_s - self._changed_s < STUCK_S or self._repeats < FINE_REPEATS:
+        if self._repeats < FINE_REPEATS:
             return False
         fine = self._changes > FINE_CHANGES and self._most_repeats < FINE_REPEATS
         return fine or abs(floor_m - self._floor_m) > STUCK_MOVED_M

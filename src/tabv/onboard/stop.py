@@ -10,7 +10,7 @@ from tabv.onboard.rangefinder import GONE_M, Rangefinder
 from tabv.onboard.signals import PREVIEW_SAMPLES, PREVIEW_STEP_S, Array, Mode, Preview, State
 from tabv.onboard.support import Support
 
-BRAKE_MPS2, VERTICAL_MPS2 = 1.8, 1.5
+BRAKE_MPS2, VERTICAL_MPS2 = 2.2, 1.5
 DESCENT_MPS, TOUCHDOWN_MPS, FLARE_M = 0.7, 0.35, 0.6
 CROSSING_MPS, CROSSING_M = 0.8, 1.5  # how fast and how far to look for the other side of a gap
 LOW_M = 0.3  # further than this from the last floor's height, there is no gap to cross

@@ -1,13 +1,12 @@
 """What holds the vehicle up, rotors or floor, judged from its vertical motion and thrust."""
 
-import math
-
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
 from tabv.onboard.signals import Mode, State
 
 SHARE_FILTER_S = 0.15
 UNSUPPORTED_MPS2, FALL_FILTER_S = -2.0, 0.02
-FALL_M = 0.07  # deeper than any step that is rolled over
+LOADED_SHARE = 0.2
+FALL_M = 0.08  # below the floor that was last rolled on: deeper than any step that is rolled over
 FALL_S = 0.08  # a quicker drop is a correction of the estimate
 AIRBORNE_M, AIRBORNE_S = 0.08, 0.4
 SCALE_TIME_S, SCALE_RANGE = 2.0, (0.65, 1.35)
@@ -23,8 +22,8 @@ class Support:
         self._rotor_lag_s = airframe.rotors.time_constant_s
         self._thrust_n = 0.0
         self._climb_mps = 0.0
-        self._acceleration_mps2 = 0.0
-        self._supported_height_m = self._supported_s = 0.0
+        self._quick_mps2 = 0.0
+        self._floor_m = self._held_s = 0.0
         self._airborne_s = 0.0
 
     def update(
@@ -39,19 +38,23 @@ class Support:
         share = 1.0 + acceleration_mps2 / GRAVITY_MPS2 - lift
         self.floor_share = _follow(self.floor_share, share, step_s, SHARE_FILTER_S)
 
-        self._acceleration_mps2 = _follow(
-            self._acceleration_mps2, acceleration_mps2, step_s, FALL_FILTER_S
-        )
-        if mode is Mode.AIR or self._acceleration_mps2 > UNSUPPORTED_MPS2:
-            self._supported_height_m, self._supported_s = height_m, state.time_s
-        dropped_m = self._supported_height_m - height_m
-        self.falling = dropped_m > FALL_M and state.time_s - self._supported_s > FALL_S
-        if mode is Mode.GROUND:
-            self.rolled_height_m = self._supported_height_m
+        self._quick_mps2 = _follow(self._quick_mps2, acceleration_mps2, step_s, FALL_FILTER_S)
+        if mode is Mode.AIR:
+            self._floor_m, self._held_s = height_m - min(clearance_m or 0.0, FALL_M), state.time_s
+        elif self._quick_mps2 > UNSUPPORTED_MPS2:
+            # The floor rises only under load, so the way down from a bounce is no fall.
+            loaded = 1.0 + self._quick_mps2 / GRAVITY_MPS2 - lift > LOADED_SHARE
+            self._floor_m = height_m if loaded else min(height_m, self._floor_m)
+            self.rolled_height_m, self._held_s = self._floor_m, state.time_s
+        self.falling = self._floor_m - height_m > FALL_M and state.time_s - self._held_s > FALL_S
 
         # The beam is ahead of the wheels, so at an edge it alone does not show that they are free.
         lifted = abs(height_m - self.rolled_height_m) > AIRBORNE_M
-        if mode is Mode.GROUND or not lifted or (clearance_m or math.inf) < AIRBORNE_M:
+        if (
+            mode is Mode.GROUND
+            or not lifted
+            or (clearance_m is not None and clearance_m < AIRBORNE_M)
+        ):
             self._airborne_s = 0.0
         elif clearance_m is not None:
             self._airborne_s += step_s

@@ -1,0 +1,303 @@
+"""The run's phases and guards, on a vehicle that stands still and a PX4 that obeys."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from tabv import share
+from tabv.onboard.airframe import load_airframe
+from tabv.onboard.controller import Controller
+from tabv.onboard.limits import Limits
+from tabv.onboard.signals import (
+    PREVIEW_SAMPLES,
+    Decision,
+    Imu,
+    Mode,
+    Odometry,
+    Phase,
+    Preview,
+    Px4Status,
+    Request,
+    Tof,
+)
+
+AIRFRAME = load_airframe(share.AIRFRAME)
+HOVER = AIRFRAME.weight_n / AIRFRAME.max_thrust_n
+
+
+class Bench:
+    """Also the controller's tracker. Set an attribute to change an input; `silent` drops some."""
+
+    def __init__(self, limits=None, pitch_deg=0.0, now_s=1.8e9):
+        self.controller = Controller(AIRFRAME, self, limits)
+        self.now_s, self.ticks = now_s, 0
+        self.attitude = Rotation.from_euler("y", pitch_deg, degrees=True)
+        self.force_mps2 = self.attitude.inv().apply([0.0, 0.0, 9.81])
+        self.quaternion = self.attitude.as_quat()
+        self.range_m = AIRFRAME.ride_range_m
+        self.reference = np.zeros((PREVIEW_SAMPLES, 7))
+        self.mode = Mode.GROUND
+        self.armed = self.offboard = False
+        self.obeys = True
+        self.silent = set()
+        self.answer = (0.3 * AIRFRAME.weight_n, np.zeros(3))
+        self.modes, self.log = [], []
+
+    def command(self, state, preview, mode):
+        self.modes.append(mode)
+        return self.answer
+
+    def tick(self):
+        self.ticks += 1
+        self.now_s = now_s = self.now_s + 0.005
+        controller, start_s = self.controller, self.log and self.progress.start_s
+        end_s = start_s + 2.0 if start_s else math.inf
+        for period, read, message in [
+            (2, controller.on_imu, Imu(now_s, np.zeros(3), self.force_mps2)),
+            (2, controller.on_tof, Tof(now_s, self.range_m)),
+            (20, self.on_odometry, Odometry(now_s - 0.04, np.zeros(3), self.quaternion)),
+            (4, controller.on_px4, Px4Status(now_s, self.armed, self.offboard)),
+            (4, controller.on_preview, Preview(now_s, self.reference.copy(), end_s)),
+            (4, controller.on_decision, Decision(now_s, self.mode, float(self.mode))),
+        ]:
+            if self.ticks % period == 0 and type(message) not in self.silent:
+                read(message)
+        output = controller.tick(now_s)
+        self.log.append((now_s, output))
+        self.progress, self.setpoint = output.progress, output.setpoint
+        if self.obeys and output.request is not None:
+            self.offboard |= output.request is Request.OFFBOARD
+            self.armed = output.request is Request.ARM
+
+    def on_odometry(self, odometry):
+        self.controller.on_odometry(odometry, self.now_s)
+
+    def run(self, duration_s, until=None):
+        for _ in range(round(duration_s / 0.005)):
+            self.tick()
+            if self.progress.phase is until:
+                return self
+        assert until is None, self.progress
+        return self
+
+    def started(self, until=Phase.RUNNING):
+        self.run(6.0, Phase.READY)
+        assert self.controller.start() == ""
+        return self.run(2.0, until)
+
+    def requests(self):
+        return [(now_s, out.request) for now_s, out in self.log if out.request is not None]
+
+    def first_s(self, phase):
+        return next(now_s for now_s, output in self.log if output.progress.phase is phase)
+
+
+def test_a_whole_run():
+    bench = Bench().started().run(6.0, Phase.DISARMED)
+    phases = [output.progress.phase for _, output in bench.log]
+    assert list(dict.fromkeys(phases)) == list(Phase)
+    assert bench.progress.fault == ""
+    assert bench.setpoint is None
+
+    (offboard_s, _), _, (disarm_s, _) = requests = bench.requests()
+    assert [request for _, request in requests] == list(Request)
+    assert offboard_s - bench.first_s(Phase.ARMING) >= 0.4
+    assert disarm_s - bench.first_s(Phase.LANDED) >= 1.0
+    announced_s = next(now_s for now_s, output in bench.log if output.progress.start_s)
+    assert bench.progress.start_s - announced_s >= 0.8
+    for _, output in bench.log:
+        if output.progress.phase in (Phase.READY, Phase.ARMING, Phase.LANDED):
+            assert output.setpoint.thrust == 0.0
+        elif output.progress.phase is Phase.RUNNING:
+            assert output.setpoint.thrust == pytest.approx(0.3 * HOVER)
+    assert "already" in bench.controller.start()
+
+
+def test_it_never_arms_unasked_but_the_pilot_may():
+    bench = Bench().run(8.0)
+    assert bench.progress.phase is Phase.READY
+    assert not bench.requests()
+    assert bench.controller.stop() == "nothing is running"
+    bench.armed = bench.offboard = True
+    bench.run(2.0, Phase.RUNNING)
+
+
+def test_it_is_silent_while_the_pilot_flies():
+    bench = Bench().run(6.0, Phase.READY)
+    bench.armed = True
+    bench.run(0.02)
+    assert bench.setpoint is None
+    assert "already armed" in bench.controller.start()
+
+
+@pytest.mark.parametrize(
+    ("kind", "word"),
+    [
+        (Imu, "IMU"),
+        (Odometry, "odometry"),
+        (Tof, "ToF"),
+        (Px4Status, "PX4"),
+        (Preview, "reference"),
+        (Decision, "selector"),
+    ],
+)
+def test_a_missing_input_blocks_a_start_and_latches_a_fault_in_a_run(kind, word):
+    bench = Bench()
+    bench.silent = {kind}
+    bench.run(6.0)
+    assert word in bench.controller.start()
+    bench.silent = set()
+    bench.started()
+    bench.silent = {kind}
+    bench.run(1.9, Phase.STOPPING)
+    bench.silent = set()
+    bench.run(3.0, Phase.DISARMED)
+    assert word in bench.progress.fault
+
+
+@pytest.mark.parametrize("disturbance", ["clock", "odometry"])
+def test_before_a_start_a_disturbance_only_restarts_the_wait(disturbance):
+    bench = Bench().run(6.0, Phase.READY)
+    if disturbance == "clock":
+        bench.now_s -= 100.0
+    else:
+        bench.quaternion = Rotation.from_euler("z", 1.0).as_quat()
+    bench.run(1.0, Phase.WAITING).started()
+    assert bench.progress.fault == ""
+
+
+def test_a_refused_arming_is_given_up():
+    bench = Bench()
+    bench.obeys = False
+    bench.started(Phase.ARMING).run(7.0, Phase.DISARMED)
+    assert "did not arm" in bench.progress.fault
+    assert not bench.modes
+
+
+def test_leaving_offboard_silences_it_for_good():
+    bench = Bench().started()
+    bench.controller.on_px4(Px4Status(bench.now_s, armed=True, offboard=False))
+    bench.log.clear()
+    bench.run(6.0)
+    assert all(out.setpoint is None and out.request is None for _, out in bench.log)
+    assert "left Offboard" in bench.progress.fault
+    assert bench.controller.start()
+
+
+def test_a_disarm_by_px4_is_a_fault():
+    bench = Bench().started()
+    bench.armed = False
+    bench.run(0.03, Phase.DISARMED)
+    assert "disarmed" in bench.progress.fault
+
+
+def test_ground_mode_and_less_than_hover_thrust_hold_outside_the_run():
+    bench = Bench()
+    bench.mode, bench.answer = Mode.AIR, (AIRFRAME.max_thrust_n, np.zeros(3))
+    bench.started(Phase.ALIGNING).run(0.5)
+    assert set(bench.modes) == {Mode.GROUND}
+    assert bench.setpoint.thrust < 0.9 * HOVER
+    bench.run(0.5)
+    assert bench.modes[-1] is Mode.AIR
+    bench.mode = Mode.GROUND
+    bench.run(0.1)
+    assert bench.controller.stop() == ""
+    bench.run(0.1)
+    assert bench.setpoint.thrust < 0.9 * HOVER
+    assert bench.progress.fault == "stopped on request"
+
+
+@pytest.mark.parametrize(("heading_deg", "phase"), [(40, Phase.RUNNING), (170, Phase.STOPPING)])
+def test_a_turn_that_stalls_is_bounded(heading_deg, phase):
+    bench = Bench(now_s=0.0)
+    bench.reference[:, 6] = math.radians(heading_deg)
+    bench.started(Phase.ALIGNING).run(13.0, phase)
+    assert 9.0 < bench.now_s < 10.0 if phase is Phase.RUNNING else "turn" in bench.progress.fault
+
+
+@pytest.mark.parametrize(("rise_m", "mode"), [(0.0, Mode.GROUND), (0.5, Mode.AIR)])
+def test_only_the_plan_may_launch_without_a_tof(rise_m, mode):
+    bench = Bench().started()
+    bench.range_m = math.nan
+    bench.reference[-1, 2] = rise_m
+    bench.run(0.05)
+    bench.mode = Mode.AIR
+    bench.run(0.1)
+    assert bench.modes[-1] is mode
+
+
+def test_the_beam_stands_in_for_a_late_selector():
+    bench = Bench().started()
+    bench.silent = {Decision}
+    for step in range(10):
+        bench.range_m = 0.4 + 0.001 * step
+        bench.run(0.01)
+    assert bench.modes[-1] is Mode.AIR
+    assert bench.progress.fault == ""
+
+
+@pytest.mark.parametrize("value", [5.0, math.nan])
+def test_one_bad_preview_is_ridden_through_and_many_are_not(value):
+    bench = Bench().started()
+    bench.reference[:, 0] = value
+    bench.run(0.02)
+    bench.reference[:, 0] = 0.0
+    assert bench.run(0.2).progress.phase is Phase.RUNNING
+    bench.reference[:, 0] = value
+    bench.run(0.5, Phase.STOPPING)
+    assert "reference" in bench.progress.fault
+
+
+def test_a_tilted_vehicle_is_not_started():
+    bench = Bench(Limits(max_tilt_deg=30.0), pitch_deg=35.0).run(6.0)
+    assert "tilted" in bench.controller.start()
+
+
+def test_the_geofence_is_seen_coming():
+    state = Bench().run(1.0).log[-1][1].state
+    limits = Limits(fence_radius_m=1.0, fence_height_m=0.5)
+    for velocity_mps, breached in [((0, 1.5, 0), True), ((0, 0, 1), True), ((1, 0, 0), False)]:
+        moving = replace(state, velocity_mps=np.array(velocity_mps))
+        assert ("geofence" in limits.breach(moving, [0.0, 0.0, 0.0])) == breached
+
+
+def test_without_an_imu_the_tracker_is_not_trusted_on_the_ground():
+    bench = Bench().started()
+    bench.answer, bench.silent = (1.0, np.array([3.0, 0.0, 3.0])), {Imu}
+    bench.run(0.3)
+    assert np.abs(bench.setpoint.rates_rps).max() < 0.1
+
+
+@pytest.mark.parametrize(("mode", "end"), [(Mode.GROUND, Phase.LANDED), (Mode.AIR, Phase.WAITING)])
+def test_a_broken_tracker_is_given_up(mode, end):
+    bench = Bench().started()
+    bench.mode = mode
+    before = bench.run(0.1).setpoint
+    bench.answer = (math.nan, np.zeros(3))
+    assert bench.run(0.05).setpoint is before
+    bench.run(1.0, end)
+    assert "tracker" in bench.progress.fault
+
+
+def test_a_fall_after_landing_gets_thrust_back():
+    bench = Bench().started().run(4.0, Phase.LANDED)
+    bench.force_mps2, bench.silent = np.array([0.0, 0.0, 0.1]), {Odometry}
+    bench.run(0.2, Phase.STOPPING).run(0.01)
+    assert bench.modes[-1] is Mode.AIR
+    assert bench.setpoint.thrust > 0.0
+
+
+@settings(derandomize=True, max_examples=8, deadline=None, database=None)
+@given(st.lists(st.tuples(*[st.floats()] * 4), min_size=30, max_size=30))
+def test_setpoints_are_finite_and_in_range_whatever_the_tracker_says(answers):
+    bench = Bench().started()
+    for thrust_n, *rates_rps in answers:
+        bench.answer = (thrust_n, np.array(rates_rps))
+        setpoint = bench.run(0.005).setpoint
+        assert 0.02 <= setpoint.thrust <= 1.0
+        assert np.abs(setpoint.rates_rps).max() <= 8.0
