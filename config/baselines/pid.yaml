@@ -1,13 +1,13 @@
 # The cascaded PID. `tabv tune pid` writes this file.
 ground:
-  position_p: 2.0
-  velocity_p: 4.0
+  position_p: 2.5
+  velocity_p: 4.5
   velocity_i: 3.0
-  cross_track_p: 2.0
-  heading_p: 4.0
+  cross_track_p: 3.5
+  heading_p: 5.5
   heading_i: 1.0
   yaw_rate_p: 0.5
-  roll_steering: 1.0
+  roll_steering: 3.0
   roll_yield: 0.8
   roll_unwind: 3.0
   planned_turn_thrust: 1.2
@@ -15,9 +15,9 @@ ground:
   pitch_p: 9.0
   max_pitch_rad: 0.7
   cruise_pitch_rad: 0.45
-  min_thrust: 0.28
-  turn_thrust: 0.3
-  thrust_decay_s: 0.6
+  min_thrust: 0.29
+  turn_thrust: 0.25
+  thrust_decay_s: 0.4
   lead_s: 0.12
 air:
   position_p: 2.0

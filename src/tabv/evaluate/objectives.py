@@ -17,7 +17,7 @@ from tabv.evaluate.trials.score import Score
 from tabv.evaluate.trials.trial import fly_course
 from tabv.onboard.signals import ModeSelector, Tracker
 
-_SHORT_RUN_S = 12.0  # of the figure of eight: the start, and both of one lobe's tight turns
+_SHORT_RUN_S = 10.0  # of the figure of eight: the start, and one or two of its tight turns
 _POWER_WEIGHT = 4.0  # on the log of power over its limit; more than such power buys in error
 _FAILED_M = 1.0
 
