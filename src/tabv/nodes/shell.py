@@ -13,13 +13,15 @@ from tabv.nodes.parameters import DEFAULTS, Parameters, check_parameters
 from tabv.nodes.table import NAMESPACE
 from tabv.onboard.errors import InputError
 
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 class Interrupt:
     """Once made, Ctrl-C, SIGTERM and a closed terminal only ask: there may be a landing to do."""
 
     def __init__(self) -> None:
         self.asked = False
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in _ENDINGS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 signal.signal(number, self._ask)
 
@@ -45,5 +47,7 @@ def run_node(name: str, body: Callable[[Node, Parameters], int]) -> int:
     except KeyboardInterrupt:  # while loading, so nothing has moved
         return 1
     finally:
+        for number in _ENDINGS:  # ros2 launch repeats a Ctrl-C, which must not spoil the status
+            signal.signal(number, signal.SIG_IGN)
         node.destroy_node()
         rclpy.shutdown()

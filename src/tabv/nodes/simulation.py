@@ -59,6 +59,7 @@ class SimulationNode:
             self._log.error(f"no answer from the {' and '.join(missing)} node")
         if missing or self._interrupt.asked:
             return None
+        self._log.info(f"on DDS domain {self._node.context.get_domain_id()}, loopback only")
         gc.freeze()
         while not (self._step() or self._abandoned()):
             self._report()
