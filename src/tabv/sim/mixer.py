@@ -16,7 +16,7 @@ Axis = tuple[float, float, float, float]
 
 def mix(thrust: float, roll: float, pitch: float, yaw: float) -> Motors:
     """Each motor's share of its full thrust, from normalised thrust and torques."""
-    motors = [thrust + roll * r + pitch * p for r, p in zip(_ROLL, _PITCH, strict=True)]
+    motors = _add(_add([thrust] * 4, roll, _ROLL), pitch, _PITCH)
     if min(motors) < 0.0 or max(motors) > 1.0:
         motors = _desaturate(motors, _LESS_THRUST, one_way=True)
         motors = _desaturate(_desaturate(motors, _ROLL), _PITCH)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe, Wheels
 from tabv.sim.build import Build
-from tabv.sim.conditions import SURFACES
+from tabv.sim.conditions import SURFACES, Surface
 from tabv.sim.polygons import Point
 from tabv.sim.scenery import add_scenery
 from tabv.sim.terrain import Terrain
@@ -44,11 +44,12 @@ def _crown_m(wheels: Wheels) -> float:
 
 def compile_model(
     build: Build, terrain: Terrain, center_m: Point, radius_m: float, step_s: float
-) -> mujoco.MjModel:
-    """The layout of the state and of the sensors is the same wherever the centre is."""
+) -> tuple[mujoco.MjModel, set[Surface]]:
+    """The model, and the surfaces in it. Its state and sensors are laid out alike everywhere."""
     spec = mujoco.MjSpec.from_string(_vehicle_xml(build, step_s))
     world, pads = spec.worldbody, {side: spec.body(f"{side}_pad") for side in _SIDES}
-    for solid in add_scenery(spec, terrain, center_m, radius_m):
+    solids = add_scenery(spec, terrain, center_m, radius_m)
+    for solid in solids:
         owners = [(world, sum(_BITS.values()))]
         if solid.surface.sink_m:
             owners = [(world, _BITS["body"]), *((pads[side], _BITS[side]) for side in _SIDES)]
@@ -60,7 +61,7 @@ def compile_model(
     # Set afterwards, because moments drawn one by one may break the compiler's triangle rule.
     model.body("body").inertia[:] = np.linalg.eigvalsh(build.without_wheels()[2])
     mujoco.mj_setConst(model, mujoco.MjData(model))
-    return model
+    return model, {solid.surface for solid in solids}
 
 
 def _vehicle_xml(build: Build, step_s: float) -> str:
@@ -79,7 +80,7 @@ def _vehicle_xml(build: Build, step_s: float) -> str:
       <size memory="4M"/>
       <option timestep="{step_s}" gravity="0 0 {-GRAVITY_MPS2}" cone="elliptic" impratio="10">
         <!-- Implicit damping is hidden from the contact solver, and makes the pads chatter. -->
-        <flag eulerdamp="disable" autoreset="disable"/>
+        <flag eulerdamp="disable" autoreset="disable" island="disable"/>
       </option>
       <default>
         <geom contype="{_BITS["body"]}" conaffinity="0" solref="0.01 1" solimp="0.99 0.99 0.001"/>

@@ -21,8 +21,8 @@ class RateLoop:
 
     def measure(self, gyro_rps: Sequence[float]) -> None:
         """Call once a step, armed or not."""
-        for axis, rate_rps in zip(self._axes, gyro_rps, strict=True):
-            axis.measure(rate_rps)
+        for n, axis in enumerate(self._axes):
+            axis.measure(gyro_rps[n])
 
     def control(self, thrust: float, rates_rps: Sequence[float], landed: bool) -> mixer.Motors:
         x, y, z = self._axes

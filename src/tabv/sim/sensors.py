@@ -3,11 +3,13 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from operator import add
 
+import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tabv.onboard.signals import Imu, Odometry, Tof
+from tabv.onboard.signals import Array, Imu, Odometry, Tof
 from tabv.sim.conditions import Conditions
 from tabv.sim.vehicle import Vehicle
 
@@ -28,14 +30,14 @@ class ImuSensor:
 
     def step(self, now_s: float) -> Imu | None:
         true = self._vehicle.rates_rps + self._vehicle.specific_force_mps2
-        sample = [value + error for value, error in zip(true, next(self._errors), strict=True)]
+        sample = list(map(add, true, next(self._errors)))
         self.gyro_rps = sample[:3]
         self._samples.append(sample)
         if len(self._samples) < self._steps:
             return None
-        means = [sum(axis) / self._steps for axis in zip(*self._samples, strict=True)]
+        means = np.array(list(map(sum, zip(*self._samples, strict=True)))) / self._steps
         self._samples.clear()
-        return Imu(now_s, np.array(means[:3]), np.array(means[3:]))
+        return Imu(now_s, means[:3], means[3:])
 
 
 class TofSensor:
@@ -112,17 +114,16 @@ class OdometrySensor:
         self._last_m = lidar_m
         moved_m = np.subtract(lidar_m, self._origin_m)
         moved_m[2] += conditions.odometry_height_drift * self._travelled_m
-        position_m = self._from_world @ moved_m + self._rng.normal(
-            0, conditions.odometry_noise_m, 3
-        )
-        noise = Rotation.from_rotvec(
-            self._rng.normal(0, math.radians(conditions.odometry_noise_deg), 3)
-        )
-        body = np.reshape(self._vehicle.rotation, (3, 3))
-        attitude = Rotation.from_matrix(self._from_world @ body @ self._mount) * noise
-        return Odometry(now_s + conditions.odometry_clock_offset_s, position_m, attitude.as_quat())
+        position_m = self._from_world @ moved_m
+        position_m += self._rng.normal(0, conditions.odometry_noise_m, 3)
+        # MuJoCo's quaternion functions, since SciPy's take ten times as long.
+        body, wxyz = np.array(self._vehicle.rotation).reshape(3, 3), np.empty(4)
+        mujoco.mju_mat2Quat(wxyz, (self._from_world @ body @ self._mount).ravel())
+        noise_rad = self._rng.normal(0, math.radians(conditions.odometry_noise_deg), 3)
+        mujoco.mju_quatIntegrate(wxyz, noise_rad, 1.0)
+        return Odometry(now_s + conditions.odometry_clock_offset_s, position_m, wxyz[[1, 2, 3, 0]])
 
 
-def _errors(rng: np.random.Generator, bias: np.ndarray, noise: np.ndarray) -> Iterator[list[float]]:
+def _errors(rng: np.random.Generator, bias: Array, noise: Array) -> Iterator[list[float]]:
     while True:
         yield from rng.normal(bias, noise, (256, len(bias))).tolist()

@@ -22,8 +22,7 @@ def stand(build: Build, world: Sequence[Patch], seed: int, step_s: float) -> Veh
         if _settles(vehicle):
             vehicle.sleep()
             return vehicle
-        grounds = [vehicle.terrain.ground_at(*vehicle.hub_m(wheel)[:2]) for wheel in (0, 1)]
-        if not any(ground.surface.grid_m for ground in grounds):
+        if not any(vehicle.ground_under(wheel).surface.grid_m for wheel in (0, 1)):
             break
     cause = vehicle.crash or "it rolls away"
     raise InputError(f"world: the vehicle cannot rest at the start with its motors off: {cause}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from tabv.onboard.airframe import GRAVITY_MPS2
 from tabv.sim.build import Build
+from tabv.sim.ground import Ground
 from tabv.sim.model import compile_model, reach_m, rolling_radius_m
 from tabv.sim.terrain import Terrain, Vector
 
@@ -65,7 +66,8 @@ class Vehicle:
         x, y, _ = self.position_m
         if math.hypot(x - self._center_m[0], y - self._center_m[1]) > _ROAM_M:
             self._move_scenery()
-        self._ctrl[:] = thrust_commands_n
+        ctrl = self._ctrl
+        ctrl[0], ctrl[1], ctrl[2], ctrl[3] = thrust_commands_n
         self._resist_rolling()
         was_flying, approach_mps = self.wheel_loads_n == [0.0, 0.0], self.velocity_mps
         mujoco.mj_step(self.model, self.data)
@@ -95,19 +97,24 @@ class Vehicle:
     def hub_m(self, wheel: int) -> tuple[float, float, float]:
         return self.point_m((0.0, (0.5 - wheel) * self._wheels.track_m, 0.0))
 
+    def ground_under(self, wheel: int) -> Ground:
+        return self.terrain.ground_at(*self.hub_m(wheel)[:2])
+
     def _resist_rolling(self) -> None:
         """A torque from the ground on each wheel. MuJoCo's own would eat into the grip."""
         r, inertia = self.rotation, self._spin_inertia_kgm2
         for wheel, load_n in enumerate(self.wheel_loads_n):
-            limit_nm = 0.0
+            held_nm = torque = 0.0
             if load_n:
-                surface = self.terrain.ground_at(*self.hub_m(wheel)[:2]).surface
+                surface = self._only_surface or self.ground_under(wheel).surface
                 limit_nm = surface.rolling_resistance * load_n * self._rolling_radius_m
-            spin_rps = self.rates_rps[1] + self._spins_rps[wheel]
-            held_nm = self._held_nm[wheel] - _HOLD_STIFFNESS * inertia * spin_rps * self.step_s
-            held_nm = self._held_nm[wheel] = min(max(held_nm, -limit_nm), limit_nm)
-            torque = min(max(held_nm - _HOLD_DAMPING * inertia * spin_rps, -limit_nm), limit_nm)
-            self._torques[wheel][:] = (torque * r[1], torque * r[4], torque * r[7])
+                momentum = inertia * (self.rates_rps[1] + self._spins_rps[wheel])
+                held_nm = self._held_nm[wheel] - _HOLD_STIFFNESS * momentum * self.step_s
+                held_nm = _within(held_nm, limit_nm)
+                torque = _within(held_nm - _HOLD_DAMPING * momentum, limit_nm)
+            self._held_nm[wheel] = held_nm
+            out = self._torques[wheel]
+            out[0], out[1], out[2] = torque * r[1], torque * r[4], torque * r[7]
 
     def _read(self) -> None:
         pose, speeds = self._qpos.tolist(), self._qvel.tolist()
@@ -137,8 +144,14 @@ class Vehicle:
     def _compile(self, center_m: tuple[float, float]) -> None:
         self._center_m = center_m
         radius_m = _ROAM_M + reach_m(self.build.airframe) + 0.05
-        self.model = compile_model(self.build, self.terrain, center_m, radius_m, self.step_s)
+        self.model, seen = compile_model(self.build, self.terrain, center_m, radius_m, self.step_s)
+        self._only_surface = seen.pop() if len(seen) == 1 else None
         self.data = data = mujoco.MjData(self.model)
-        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
+        # `.data` is a memoryview, which takes single floats faster than an array does.
+        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl.data
         self._sensors = data.sensordata
-        self._torques = [data.xfrc_applied[body, 3:] for body in _WHEEL_BODIES]
+        self._torques = [data.xfrc_applied[body, 3:].data for body in _WHEEL_BODIES]
+
+
+def _within(value: float, limit: float) -> float:
+    return limit if value > limit else -limit if value < -limit else value
