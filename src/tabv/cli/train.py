@@ -9,7 +9,7 @@ from tabv.onboard.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=["ground", "air", "selector", "all"])
-    parser.add_argument("--method", choices=["gradient", "ppo"], default="gradient")
+    parser.add_argument("--method", choices=["gradient", "ppo", "ppo-paper"], default="gradient")
     parser.add_argument("--airframe", type=Path, default=share.AIRFRAME, metavar="FILE")
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="an unfinished run in it is resumed"

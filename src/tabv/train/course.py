@@ -12,7 +12,7 @@ AIR_CLEARANCE_M = 0.02  # the paper's labels call the reference airborne above t
 LANDED_SPEED_MPS = 0.10
 # Labels lead the paper's, because the hysteresis takes 20 ms to fly and 140 ms to roll.
 TAKEOFF_LEAD_S = 0.03
-LANDING_LEAD_S = 0.10
+LANDING_LEAD_S = 0.14
 # A floor that slopes away cannot be told from a rough one until it is this much lower still.
 SLOPE_GRACE_M = 0.012
 
@@ -23,7 +23,10 @@ class Course:
     The vehicle should fly wherever `wanted_m()` is over AIR_CLEARANCE_M above `support_m`.
     """
 
-    def __init__(self, rng: Generator, path: Path, lines_m: Array, eventful: bool) -> None:
+    def __init__(
+        self, rng: Generator, path: Path, lines_m: Array, relief_m: Array, eventful: bool
+    ) -> None:
+        self._relief_m = relief_m  # by cell, peak to valley: a smaller drop is just roughness
         self._rng, self._distance_m, self._lines_m = rng, path.distance_m, lines_m[:, None]
         self._lift_m = np.zeros_like(TIMES_S)  # the reference, less the ramps that it follows
         self._leeway_m = np.zeros_like(TIMES_S)  # how far above the floor a landing ends
@@ -32,7 +35,7 @@ class Course:
         self.support_m = np.zeros_like(DISTANCES_M)
         self._time_s = rng.uniform(0.5, 3.0)
         self._clear_m = -np.inf  # no landing or new edge before this distance
-        if not eventful and rng.random() < 0.25:
+        if not eventful and rng.random() < 0.35:
             self._follow_ramp()
         while eventful and self._time_s < TIMES_S[-1]:
             self._move()
@@ -42,7 +45,7 @@ class Course:
         return self._steps_m + self._ramps_m
 
     def heights_m(self) -> Array:
-        smooth_m = gaussian_filter1d(self._ramps_m, self._rng.uniform(4.0, 15.0), mode="nearest")
+        smooth_m = gaussian_filter1d(self._ramps_m, self._rng.uniform(4.0, 35.0), mode="nearest")
         return self._lift_m + np.interp(self._distance_m, DISTANCES_M, smooth_m)
 
     def wanted_m(self) -> Array:
@@ -79,7 +82,7 @@ class Course:
     def _lose_floor(self, here_m: float, speed_mps: float, sloping: bool) -> None:
         rng, drop_m = self._rng, self._draw_clearance_m()
         if sloping:
-            drop_m = rng.uniform(0.12, 0.35)
+            drop_m = rng.uniform(0.15, 0.35)
             run_m = drop_m / np.tan(np.radians(rng.triangular(3.5, 5.0, 22.0)))
             self._step(here_m, -drop_m, run_m)
             self._time_s += run_m / speed_mps
@@ -99,7 +102,9 @@ class Course:
         self._steps_m += rise_m * share
         self.support_m += rise_m * share[-1]
         if run_m:
-            self.support_m += SLOPE_GRACE_M * ((share[-1] > 0.0) & (share[-1] < 1.0))
+            self.support_m += (SLOPE_GRACE_M + self._relief_m) * (
+                (share[-1] > 0.0) & (share[-1] < 1.0)
+            )
         self._clear_m = start_m + run_m + 0.3
 
     def _climb(self, rise_m: float) -> None:
@@ -114,7 +119,9 @@ class Course:
         self._climb(miss_m - clearance_m)
         settled = np.clip((TIMES_S - self._time_s - 0.2) / self._rng.uniform(0.7, 1.5), 0.0, 1.0)
         self._lift_m -= miss_m * settled
-        leeway_m = max(miss_m + 0.004 - AIR_CLEARANCE_M, 0.0)
+        # The label keeps to the reference's own end, which the intent gives exactly, but waits
+        # where that would leave much air under the wheels.
+        leeway_m = miss_m - np.clip(miss_m - 0.022, 0.0, 0.016)
         self._leeway_m += leeway_m * (start_s < TIMES_S) * (1.0 - settled)
         self._time_s += self._rng.uniform(1.7, 3.0)
 
@@ -127,7 +134,8 @@ class Course:
         self._ramps_m += np.interp(DISTANCES_M, corners_m, [0.0, rise_m, rise_m, 0.0])
 
     def _draw_clearance_m(self) -> float:
-        return float(np.exp(self._rng.triangular(np.log(0.065), np.log(0.08), np.log(1.5))))
+        relief_m = np.interp(self._reached_m(self._time_s), DISTANCES_M, self._relief_m)
+        return float(relief_m + np.exp(self._rng.triangular(*np.log([0.068, 0.075, 1.5]))))
 
     def _reached_m(self, time_s: float) -> float:
         return float(np.interp(time_s, TIMES_S, self._distance_m))

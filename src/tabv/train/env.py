@@ -114,7 +114,7 @@ class World:
         )
 
         def move(vehicle: Vehicle, setpoint: Array) -> tuple[Vehicle, None]:
-            floor = self._floor(env._replace(vehicle=vehicle))
+            floor = self.floor(env._replace(vehicle=vehicle))
             command = ActionScale.of(self.airframe).command(setpoint)
             return substep(self.airframe, env.build, vehicle, floor, *command), None
 
@@ -138,6 +138,12 @@ class World:
         distance_m = self.distance_m(env, env.vehicle.position_m)
         return calls_for_air(jnp, self.airframe, self.episodes, env.episode, env.step, distance_m)
 
+    def unsettled(self, env: Env) -> Array:
+        """Well above both the floor and the reference, or soon to be: no time to end a flight."""
+        motion = axle_motion(env.build, env.vehicle)
+        soon_m = motion.position_m[2] + 0.1 * jnp.maximum(motion.velocity_mps[2], 0.0)
+        return soon_m - jnp.maximum(self.floor(env).height_m.max(), self.reference(env)[2]) > 0.035
+
     def material(self, env: Env) -> Array:
         distance_m = self.episodes.distance_m[env.episode, env.step]
         return self.episodes.material[env.episode, cell(jnp, distance_m)]
@@ -148,7 +154,7 @@ class World:
         error_m = motion.position_m - self.reference(env)[:3]
         return ~((dot(error_m, error_m) < LOST_ERROR_M**2) & (motion.rotation[2, 2] > 0.0))
 
-    def _floor(self, env: Env) -> Floor:
+    def floor(self, env: Env) -> Floor:
         """The floor under each wheel. No gradient passes through the look-up."""
         motion = jax.lax.stop_gradient(axle_motion(env.build, env.vehicle))
         heading_rad, material = self.reference(env)[6], self.material(env)

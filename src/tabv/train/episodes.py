@@ -74,9 +74,11 @@ def _draw_episode(rng: Generator, airframe: Airframe, mix: Mix) -> Episodes:
     flying = choice < mix.free_flight
     top_speed_mps = terrain.TOP_SPEEDS_MPS[int(surface.material[3].max())]
     path = paths.air_path(rng) if flying else paths.ground_path(rng, top_speed_mps)
-    course = Course(rng, path, terrain.lines_m(airframe), eventful=choice > 1.0 - mix.eventful)
+    course = Course(
+        rng, path, terrain.lines_m(airframe), surface.relief_m, eventful=choice > 1.0 - mix.eventful
+    )
     sunk_m = FAR_BELOW_M * flying
-    floor_m = surface.heights_m + course.floor_m + sunk_m
+    floor_m = terrain.anchored_m(airframe, surface.heights_m) + course.floor_m + sunk_m
     positions_m = path.positions_m + course.heights_m()[:, None] * [0.0, 0.0, 1.0]
     velocities_mps = np.gradient(positions_m, paths.STEP_S, axis=0)
     tables = (

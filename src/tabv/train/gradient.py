@@ -14,17 +14,21 @@ from tabv.train.actor import Layer, Layers, new_actor, normalised
 from tabv.train.env import Env, World
 from tabv.train.episodes import Episodes
 from tabv.train.losses import POWER_BUDGETS, step_cost
-from tabv.train.turns import Turns, choose, pick, renew
+from tabv.train.turns import Turns, pick, renew
+from tabv.train.vehicle import Vehicle
 
 ENVIRONMENTS = 32
 UNROLL_STEPS = {Mode.GROUND: 120, Mode.AIR: 80}
-UPDATES = {Mode.GROUND: 140, Mode.AIR: 140}  # in a round
-LEARNING_RATE = 1e-3
+LEARNING_RATE = 3e-3
 ADJOINT_CAP = 300.0
 PRICE_RATE = 0.03
-PRICE_RANGE = (0.01, 0.6)
+PRICE_RANGE = (0.003, 0.3)
 
-_OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(0.8, 0.95))
+# Muon gets as far as Adam does in about half as many updates here.
+_OPTIMIZER = optax.chain(
+    optax.clip_by_global_norm(1.0),
+    optax.contrib.muon(1.0, beta=0.85, adam_b1=0.8, adam_b2=0.95, consistent_rms=0.2),
+)
 
 
 class Learner(NamedTuple):
@@ -58,11 +62,11 @@ def learn(
         renew_key, noise_key = jax.random.split(key)
         turns = renew(world, turns, bank, renew_key)
         gradient, turns, figures = _gradient(world, mode, learner, turns, noise_key)
-        steps, optimizer = _OPTIMIZER.update(gradient, learner.optimizer)
+        steps, optimizer = _OPTIMIZER.update(gradient, learner.optimizer, learner.actor)
         rate = LEARNING_RATE * jnp.minimum(
             0.02 + done / 0.01, 0.505 + 0.495 * jnp.cos(jnp.pi * done)
         )
-        actor = jax.tree.map(lambda value, step: value - rate * step, learner.actor, steps)
+        actor = jax.tree.map(lambda value, step: value + rate * step, learner.actor, steps)
         prices = learner.power_prices * jnp.exp(PRICE_RATE * figures.pop("overspend"))
         learner = Learner(actor, optimizer, jnp.clip(prices, *PRICE_RANGE))
         return (learner, turns), figures
@@ -116,24 +120,17 @@ def _gradient(
         gradient.append(Layer(inputs.T @ delta / count, delta.mean(axis=0)))
     kinds = live[..., None] & (kind[..., None] == jnp.arange(len(POWER_BUDGETS)))
     excess = jnp.where(kinds, cost.power_ratio[..., None] / POWER_BUDGETS - 1.0, 0.0)
-    figures = {
-        "loss": jnp.mean(cost.loss, where=live),
-        "error_m": jnp.mean(jnp.sqrt(cost.squared_error_m2), where=live),
-        "power_ratio": jnp.mean(cost.power_ratio, where=live),
-        "overspend": len(POWER_BUDGETS) * excess.mean(axis=(0, 1)),
-        "gnorm": optax.tree.norm(gradient),
-        "live": live.mean(),
-    }
+    figures = cost.figures(live) | {"overspend": len(POWER_BUDGETS) * excess.mean(axis=(0, 1))}
     return denormalise(gradient)[0], turns._replace(envs=envs), figures
 
 
 @jax.custom_vjp
-def _cap_adjoint(state):
+def _cap_adjoint(state: Vehicle) -> Vehicle:
     """The identity, whose gradient is limited for each environment: impacts make it explode."""
     return state
 
 
-def _capped(_, adjoint):
+def _capped(_: None, adjoint: Vehicle) -> tuple[Vehicle]:
     squares = sum((leaf**2).reshape(len(leaf), -1).sum(axis=1) for leaf in jax.tree.leaves(adjoint))
     share = ADJOINT_CAP / jnp.sqrt(jnp.maximum(squares, ADJOINT_CAP**2))
     return (jax.tree.map(lambda leaf: jax.vmap(jnp.multiply)(share, leaf), adjoint),)

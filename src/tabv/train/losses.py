@@ -12,13 +12,21 @@ from tabv.train.env import Env, World
 from tabv.train.vehicle import axle_motion
 
 # The mean power ratio that rolling may use on each kind of floor.
-POWER_BUDGETS = np.array([0.18, 0.30, 0.32, 0.36], np.float32)
+POWER_BUDGETS = np.array([0.22, 0.34, 0.34, 0.32], np.float32)
 
 
 class Cost(NamedTuple):
     loss: Array  # all but the power, which has a price for each kind of floor
     squared_error_m2: Array
     power_ratio: Array
+
+    def figures(self, counted: Array) -> dict[str, Array]:
+        """Means for the learning curve."""
+        return {
+            "error_m": jnp.mean(jnp.sqrt(self.squared_error_m2), where=counted),
+            "loss": jnp.mean(self.loss, where=counted),
+            "power_ratio": jnp.mean(self.power_ratio, where=counted),
+        }
 
 
 def step_cost(world: World, mode: Mode, env: Env) -> Cost:
@@ -28,24 +36,21 @@ def step_cost(world: World, mode: Mode, env: Env) -> Cost:
     error_m = (row[:3] - motion.position_m)[:axes]
     error_mps = (row[3:6] - motion.velocity_mps)[:axes]
     axle, rates, change = motion.rotation[:, 1], motion.rates_rps, env.actions[0] - env.actions[1]
-    heading_error = jnp.stack([axle[0] + jnp.sin(row[6]), axle[1] - jnp.cos(row[6])])
-    loss = (
-        _norm(error_m, 0.02)
-        + 2.0 * _norm(error_m, 0.3) * 0.6
-        + 0.15 * _norm(error_mps, 0.1)
-        + 1.0 * dot(change, change)
-    )
+    heading = _norm(jnp.stack([axle[0] + jnp.sin(row[6]), axle[1] - jnp.cos(row[6])]), 0.1)
+    loss = _norm(error_m, 0.01) + 1.2 * _norm(error_m, 0.3) + 0.1 * _norm(error_mps, 0.1)
     if mode == Mode.AIR:
-        loss += 0.05 * _norm(heading_error, 0.1) + 0.001 * dot(rates, rates)
-        loss += 2.0 * jnp.maximum(-error_m[2] * -1.0 - 0.02, 0.0) * _near_floor(world, env)
+        level = jnp.abs(row[5]) < 0.02  # where sinking means hitting the far side of a gap
+        loss += 0.05 * heading + 0.001 * dot(rates, rates) + 0.1 * _norm(change, 0.05)
+        loss += 4.0 * level * jnp.maximum(error_m[2] - 0.008, 0.0)
     else:
         pitch, roll = motion.rotation[2, 0], axle[2]
-        loss += 0.1 * _norm(heading_error, 0.1) + 0.002 * rates[1] ** 2
-        loss += 0.01 * dot(env.actions[0, 1:], env.actions[0, 1:])
-        loss += 0.02 * pitch**2 + jnp.maximum(jnp.abs(pitch) - 0.55, 0.0) ** 2
-        loss += 3.0 * jnp.maximum(jnp.abs(roll) - 0.15, 0.0) ** 2
         thrust = env.vehicle.thrusts_n.sum() / world.airframe.weight_n
-        loss += 2.0 * jnp.maximum(0.22 - thrust, 0.0) ** 2 + jnp.maximum(thrust - 0.85, 0.0) ** 2
+        hop_m = motion.position_m[2] - world.floor(env).height_m.max()
+        loss += 0.07 * heading + 0.001 * rates[1] ** 2 + 0.5 * dot(change, change)
+        loss += 0.01 * dot(env.actions[0, 1:], env.actions[0, 1:])
+        loss += 0.02 * pitch**2 + _excess(jnp.abs(pitch), 0.55) + 5.0 * _excess(jnp.abs(roll), 0.15)
+        loss += 2.0 * _excess(-thrust, -0.3) + 2.0 * _excess(thrust, 0.85)
+        loss += 3.0 * jnp.maximum(hop_m - 0.005, 0.0)
     hover_n = 0.25 * world.airframe.weight_n
     power_ratio = jnp.mean((jnp.maximum(env.vehicle.thrusts_n, 1e-4) / hover_n) ** 1.5)
     return Cost(loss, dot(error_m, error_m), power_ratio)
@@ -56,6 +61,5 @@ def _norm(vector: Array, knee: float) -> Array:
     return jnp.sqrt(dot(vector, vector) + knee**2) - knee
 
 
-def _near_floor(world: World, env: Env) -> Array:
-    """Whether the reference is level: sinking there means hitting the far side of a gap."""
-    return jnp.abs(world.reference(env)[5]) < 0.02
+def _excess(value: Array, limit: float) -> Array:
+    return jnp.maximum(value - limit, 0.0) ** 2

@@ -1,13 +1,13 @@
 """Training of the two policies, side by side, in rounds.
 
 Each round draws new episodes, with hand-overs from the other policy as the last round left it.
-A method is a module with `new_learner`, `learn` and `UPDATES`.
 """
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from importlib import import_module
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -15,14 +15,29 @@ from tqdm import tqdm
 
 from tabv.onboard.errors import InputError
 from tabv.onboard.signals import Mode
+from tabv.train import gradient, ppo
 from tabv.train.actor import Layers, normalised
 from tabv.train.export import export_policy
 from tabv.train.run import Curve, Run
 from tabv.train.turns import draw_turns
 from tabv.train.workers import workers
 
-ROUNDS = 40
+ROUNDS = 30
 EPISODES_PER_ROUND = 256
+
+
+class Method(NamedTuple):
+    new_learner: Callable[..., Any]
+    learn: Callable[..., tuple[Any, dict[str, jax.Array]]]
+    updates: tuple[int, int]  # in a round, by mode
+
+
+METHODS = {
+    "gradient": Method(gradient.new_learner, gradient.learn, (140, 140)),
+    "ppo": Method(ppo.new_learner, partial(ppo.learn, 256), (24, 24)),
+    # 4096 environments, for 150,000 steps on the ground and 200,000 in the air.
+    "ppo-paper": Method(ppo.new_learner, partial(ppo.learn, 4096), (156, 208)),
+}
 
 
 def train_policies(run: Run, modes: list[Mode]) -> None:
@@ -55,11 +70,11 @@ def train_round(
     run: Run, mode: Mode, number: int, learner: Any, policies: tuple[Layers, Layers]
 ) -> tuple[Any, dict[str, float]]:
     """The learner after round `number`, and that round's row of the learning curve."""
-    method, started_s = import_module(f"tabv.train.{run.method}"), time.process_time()
+    method, started_s = METHODS[run.method], time.process_time()
     rng = run.rng(mode, number)
     episodes, bank = draw_turns(rng, run.airframe, mode, policies, EPISODES_PER_ROUND)
     # An effort of less than one round shortens that round.
-    updates = max(1, round(method.UPDATES[mode] * min(1.0, ROUNDS * run.effort)))
+    updates = max(1, round(method.updates[mode] * min(1.0, ROUNDS * run.effort)))
     progress = (number + np.arange(updates, dtype=np.float32) / updates) / _rounds(run)
     key = jax.random.key(rng.integers(2**31))
     learner, figures = jax.device_get(
@@ -85,7 +100,7 @@ def _rounds(run: Run) -> int:
 
 
 def _load(run: Run) -> tuple[list[Any], list[Curve]]:
-    new_learner = import_module(f"tabv.train.{run.method}").new_learner
+    new_learner = METHODS[run.method].new_learner
     fresh = [new_learner(jax.random.key(2 * run.seed + mode), run.airframe, mode) for mode in Mode]
     learners, curves = zip(*(run.load(m.name.lower(), fresh[m]) for m in Mode), strict=True)
     return list(learners), list(curves)

@@ -41,7 +41,7 @@ def roll_out(
 
     def step(carry: Carry, noise: Array) -> tuple[Carry, Trace]:
         envs, flying, waited = carry
-        label = jax.vmap(world.calls_for_air)(envs)
+        label = jax.vmap(world.calls_for_air)(envs) | (flying & jax.vmap(world.unsettled)(envs))
         waited = jnp.where(label == flying, 0, waited + 1)
         flying = jnp.where(waited > jnp.where(label, delays[:, 1], delays[:, 0]), label, flying)
         estimate = jax.vmap(world.estimate)(envs)

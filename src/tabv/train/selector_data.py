@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy.ndimage import maximum_filter1d
 from tqdm import tqdm
 
 from tabv.onboard.airframe import Airframe
@@ -26,7 +25,6 @@ from tabv.train.episodes import Episodes, Mix, cell, draw_episodes
 from tabv.train.paths import STEP_S, STEPS
 from tabv.train.rollout import Trace, draw_delays, roll_out
 from tabv.train.run import Run
-from tabv.train.terrain import Kind
 from tabv.train.workers import workers
 
 BATCH_EPISODES = 128
@@ -67,15 +65,6 @@ def fly_batch(run: Run, policies: tuple[Layers, Layers], number: int) -> Flights
     )
 
 
-def priorities(flights: Flights) -> np.ndarray:
-    """How often to draw each frame: most are trivial, and the hard ones deserve the time."""
-    changed = np.diff(flights.label, prepend=flights.label[:, :1])
-    near = maximum_filter1d(changed, 25, axis=1)
-    low = flights.ranges_m[..., -1] < np.median(flights.ranges_m[:, 0]) + 0.15
-    rough = low & (flights.kind >= Kind.ROLLING)
-    return flights.sound * (0.3 + 0.7 * low + 2.0 * rough + 10.0 * near)
-
-
 def window(
     airframe: Airframe, flights: Flights, episode: Array, frame: Array, key: Array
 ) -> Windows:
@@ -112,10 +101,11 @@ def _fly(
     _, trace = roll_out(
         world, policies, envs, draw_delays(delay_key, BATCH_EPISODES), STEPS, noise_key
     )
-    return jax.vmap(partial(_frames, airframe), (0, 1))(episodes, trace)
+    return to_frames(airframe, episodes, trace)
 
 
-def _frames(airframe: Airframe, episode: Episodes, trace: Trace) -> Flights:
+@partial(jax.vmap, in_axes=(None, 0, 1))
+def to_frames(airframe: Airframe, episode: Episodes, trace: Trace) -> Flights:
     steps = np.arange(FRAME_STEPS - 1, STEPS, FRAME_STEPS)
     estimate = jax.tree.map(lambda leaf: leaf[steps], trace.estimate)
     previews = episode.reference[steps[:, None] + PREVIEW_STEPS]

@@ -1,6 +1,7 @@
 """Random floors, as profiles along the path: no network sees more of a floor than that."""
 
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.random import Generator
 from scipy.ndimage import grey_dilation, map_coordinates
 
 from tabv.onboard.airframe import Airframe
+from tabv.onboard.floor_anchor import SLOPE as ANCHOR_SLOPE
 from tabv.onboard.signals import Array
 from tabv.train.paths import MAX_ROLLING_SPEED_MPS, TIMES_S, wander
 
@@ -32,6 +34,7 @@ _RESISTANCES = ((0.003, 0.03), (0.03, 0.2), (0.01, 0.12), (0.003, 0.05))
 class Surface(NamedTuple):
     heights_m: Array  # a row for each of `lines_m`
     material: Array  # rows of friction, rolling resistance, stiffness and kind
+    relief_m: Array  # peak to valley
 
 
 def lines_m(airframe: Airframe) -> Array:
@@ -65,6 +68,15 @@ def wheel_tracks(airframe: Airframe, heights_m: Array) -> Array:
     return np.stack([rest_m, ahead, left]).T
 
 
+def anchored_m(airframe: Airframe, heights_m: Array) -> Array:
+    """A rough floor as the estimator places it: zero at the start, and then slowly recentred."""
+    stride, start = 10, int(np.searchsorted(DISTANCES_M, 0.0))
+    axle_m = wheel_tracks(airframe, heights_m)[start::stride, :, 0].mean(axis=1).tolist()
+    most_m = ANCHOR_SLOPE * stride * CELL_M
+    level_m = accumulate(axle_m, lambda old, new: min(max(new, old - most_m), old + most_m))
+    return heights_m - np.interp(DISTANCES_M, DISTANCES_M[start::stride], list(level_m))
+
+
 def _uniform_surface(rng: Generator, airframe: Airframe) -> Surface:
     kind = Kind(rng.choice(len(Kind), p=SHARES))
     offsets_m = lines_m(airframe)[:, None]
@@ -83,4 +95,5 @@ def _uniform_surface(rng: Generator, airframe: Airframe) -> Surface:
         heights_m = map_coordinates(grid, points_m / cell_m, order=order, mode="grid-wrap")
     stiffness_per_s2 = rng.uniform(700.0 if kind == Kind.SOFT else 2500.0, 6000.0)
     material = [rng.uniform(0.4, 1.0), rng.uniform(*_RESISTANCES[kind]), stiffness_per_s2, kind]
-    return Surface(heights_m, np.repeat(np.array(material)[:, None], len(DISTANCES_M), axis=1))
+    everywhere = np.ones_like(DISTANCES_M)
+    return Surface(heights_m, np.outer(material, everywhere), np.ptp(heights_m) * everywhere)
