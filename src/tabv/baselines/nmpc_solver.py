@@ -1,9 +1,11 @@
 """Real-time iteration: one warm-started Gauss-Newton step a period, on a condensed QP."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import casadi as ca
 import numpy as np
+from numpy.typing import NDArray
 
 from tabv.onboard.signals import Array
 
@@ -21,20 +23,21 @@ class Call:
     """A CasADi function bound to flat NumPy arrays, which spares a conversion on every call."""
 
     def __init__(self, function: ca.Function) -> None:
-        self._buffer, self.run = function.buffer()
+        self._buffer: Any  # its stubs describe the C++ signatures, not Python's
+        self._buffer, self._run = function.buffer()
         self.inputs, self.outputs = {}, {}
         for index, name in enumerate(function.name_in()):
             self.inputs[name] = np.full(function.nnz_in(index), function.default_in(index))
-            self._buffer.set_arg(index, memoryview(self.inputs[name]))
+            self._buffer.set_arg(index, self.inputs[name].data)
         for index, name in enumerate(function.name_out()):
             self.outputs[name] = np.zeros(function.nnz_out(index))
-            self._buffer.set_res(index, memoryview(self.outputs[name]))
+            self._buffer.set_res(index, self.outputs[name].data)
 
     def __call__(self, **inputs: Array) -> dict[str, Array]:
         """The outputs are overwritten by the next call."""
         for name, value in inputs.items():
             self.inputs[name][:] = value.ravel()
-        self.run()
+        self._run()
         return self.outputs
 
     @property
@@ -119,14 +122,14 @@ class RealTimeIteration:
 
 def _linearised_rollout(
     dynamics: Dynamics, states: int, commands: int, disturbances: int
-) -> tuple[Call, Array]:
+) -> tuple[Call, NDArray[np.intp]]:
     """The horizon as one expression, and where each step's Jacobian has its nonzeros."""
     state, command = ca.SX.sym("state", states), ca.SX.sym("command", commands)
     disturbance = ca.SX.sym("disturbance", disturbances)
     after = dynamics(state, command, disturbance, STEP_S)
     jacobian = ca.jacobian(after, ca.vertcat(state, command))
-    outputs = ca.cse([ca.densify(after), ca.vertcat(*jacobian.nonzeros())])
-    stage = ca.Function("stage", [state, command, disturbance], outputs)
+    outputs = [ca.densify(after), jacobian.nz[:]]
+    stage = ca.Function("stage", [state, command, disturbance], outputs, {"cse": True})
     plan = ca.SX.sym("plan", commands, STEPS)
     rollout = ca.Function(
         "rollout",

@@ -11,7 +11,7 @@ from tabv.onboard.signals import SELECTOR_PERIOD_S, Decision, Mode, Preview, Sta
 
 _AIR_CONFIRM_FRAMES = 2  # as the paper's rule and the learned selector
 _BASELINE_FRAMES = 25
-_MAX_BIAS_M = 0.03  # a standing vehicle that reads further off than this is not on a level floor
+_MAX_BIAS_M = 0.015  # a standing vehicle that reads further off than this is on an uneven floor
 _CLIMB_MPS = 0.02
 _AIRBORNE_M = 0.06  # a reference this far above the floor is meant to be flown
 
@@ -37,9 +37,10 @@ class RuleSelector:
 
     def tick(self, now_s: float, state: State, preview: Preview) -> Decision:
         clearance_m = self._clearance_m(now_s, state)
-        if len(self._standing_m) < _BASELINE_FRAMES and abs(clearance_m) < _MAX_BIAS_M:
+        if len(self._standing_m) < _BASELINE_FRAMES and clearance_m < math.inf:
             self._standing_m.append(clearance_m)
-            self._bias_m = sum(self._standing_m) / len(self._standing_m)
+            mean_m = sum(self._standing_m) / len(self._standing_m)
+            self._bias_m = mean_m if abs(mean_m) < _MAX_BIAS_M else 0.0
         clearance_m -= self._bias_m
 
         _, _, reference_z_m, _, _, climb_mps, _ = preview.at(now_s + self._lead_s)[0].tolist()

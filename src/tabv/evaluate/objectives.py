@@ -15,6 +15,7 @@ from tabv.evaluate.trials.methods import Setup
 from tabv.evaluate.trials.scenarios import SCENARIOS, SPEEDS_MPS
 from tabv.evaluate.trials.score import Score
 from tabv.evaluate.trials.trial import fly_course
+from tabv.onboard.documents import Document
 from tabv.onboard.signals import ModeSelector, Tracker
 
 _SHORT_RUN_S = 10.0  # of the figure of eight: the start, and one or two of its tight turns
@@ -55,7 +56,11 @@ STAGES = {
     "nmpc": _TRACKER_STAGES,
     "rule": (Stage("", 1.0, (_RULE_ROUND,)),),
 }
-PARAMETERS = {"pid": PidParameters, "nmpc": NmpcParameters, "rule": RuleParameters}
+PARAMETERS: dict[str, type[Document]] = {
+    "pid": PidParameters,
+    "nmpc": NmpcParameters,
+    "rule": RuleParameters,
+}
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,7 +22,12 @@ _COLOURS = {
     "rule": "tab:purple",
     "literal": "tab:red",
 }
-_REFERENCE = {"color": "black", "linestyle": "--", "linewidth": 0.8, "label": "reference"}
+_REFERENCE: dict[str, Any] = {
+    "color": "black",
+    "linestyle": "--",
+    "linewidth": 0.8,
+    "label": "reference",
+}
 
 Panel = Callable[[Axes, dict[str, Trace]], None]
 
