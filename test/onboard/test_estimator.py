@@ -55,6 +55,7 @@ def estimate(
     every=20,
     clock_s=0.0,
     force_bias=None,
+    on_level_floor=False,
     deliver=lambda time_s, odometry: [odometry],
 ):
     """Errors in position, velocity and attitude after the rest, and the estimator."""
@@ -81,7 +82,7 @@ def estimate(
                 estimator.on_odometry(odometry, now_s)
         state = estimator.state(now_s)
         if now_s >= REST_S:
-            estimator.frame.fixed = True
+            estimator.frame.fixed, estimator.on_level_floor = True, on_level_floor
             states.append(state)
     tail = slice(-len(states), None)
     turned = Rotation.from_matrix([state.rotation for state in states]) * truth.attitude[tail].inv()
@@ -127,6 +128,12 @@ def test_height_does_not_move_when_a_late_turn_reveals_the_tilt():
     assert abs(attitude[:200, 1].mean()) > math.radians(0.3)
     assert abs(attitude[-200:, 1].mean()) < math.radians(0.15)
     assert abs(position[-200:, 2].mean() - position[before_turn, 2]) < 0.025
+
+
+def test_a_level_floor_reveals_the_tilt_without_a_turn():
+    truth = drive(straight_s=17.0)
+    position, *_ = estimate(truth, force_bias=(0.08, 0.0, 0.0), on_level_floor=True)
+    assert abs(position[-100:, 2].mean() - position[-700:-600, 2].mean()) < 0.01  # over 4.5 m
 
 
 def test_single_bad_poses_are_ignored():

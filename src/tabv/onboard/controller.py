@@ -175,6 +175,7 @@ class Controller:
         if self._phase is Phase.LANDED and support.falling and inputs.px4.armed:
             self._raise(Event.FALLING, "the vehicle fell after landing")
         if self._phase is Phase.STOPPING:
+            inputs.estimator.on_level_floor = False
             self._stop = self._stop or Stop(self._airframe, state, self.mode, inputs.beam, support)
             self._stop.update(state)
             self.mode, preview = self._stop.mode, self._stop.preview

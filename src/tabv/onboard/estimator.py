@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from tabv.onboard import kalman, strapdown
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
+from tabv.onboard.floor_plane import FloorPlane
 from tabv.onboard.imu_history import MODEL_DOUBT, ImuHistory
 from tabv.onboard.kalman import Belief
 from tabv.onboard.mission_frame import MissionFrame
@@ -33,6 +34,8 @@ class Estimator:
         self.frame = MissionFrame()
         self.fault = ""  # once set, odometry is ignored for good
         self.imu = ImuHistory()
+        self.on_level_floor = False  # the vehicle is rolling, and the plan keeps its height
+        self._floor = FloorPlane()
         mount = Rotation.from_euler("xyz", airframe.lidar.roll_pitch_yaw_deg, degrees=True)
         self._unmount: Quaternion = mount.inv().as_quat().tolist()
         self._lidar_m = airframe.lidar.position_m
@@ -131,6 +134,10 @@ class Estimator:
         self._beliefs.append(belief)
         if not self.frame.fixed:
             self.frame.rest(position_m, attitude, belief.motion)
+        elif self.on_level_floor:
+            self._floor.add(position_m, strapdown.axes(belief.motion.attitude)[1], self.frame.up)
+        else:
+            self._floor.end_stretch()
         self._catch_up()
         if math.hypot(*self._unfelt_mps) > RUNAWAY_MPS + self._excused_mps:
             self._distrust("odometry is running away from the IMU")
@@ -142,5 +149,5 @@ class Estimator:
 
     def _catch_up(self) -> None:
         motion, calibration, *_ = self._beliefs[-1]
-        self.frame.level(calibration.gravity_mps2, motion.position_m)
+        self.frame.level(self._floor.refine(*self._beliefs[-1].up()), motion.position_m)
         self._ahead = self.imu.reckon(motion, calibration, self.imu.samples[-1].time_s)[0]

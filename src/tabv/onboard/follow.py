@@ -20,6 +20,7 @@ SELECTOR_LEAD_S = 0.1  # the selector is obeyed from this long before the start
 BREACH_S = 0.05  # longer than one bad preview lasts
 LATE_DECISION_S = 0.06
 CLIMB_M = 0.03  # a reference that rises this far above the vehicle means to take off
+LEVEL_MPS = 0.002
 HOLD_S = {Mode.GROUND: 0.5, Mode.AIR: 2.0}  # at the trajectory's end
 
 
@@ -40,7 +41,7 @@ class Follow:
             supervisor.handle(Event.FAULT, now_s, fault)
             return mode
         nearest = max(round((now_s - inputs.preview.time_s) / PREVIEW_STEP_S), 0)
-        *reference_m, _, _, _, heading = inputs.preview.samples[nearest].tolist()
+        *reference_m, _, _, climb_mps, heading = inputs.preview.samples[nearest].tolist()
         if fault := self._strayed(state, reference_m, step_s):
             supervisor.handle(Event.FAULT, now_s, fault)
             return mode
@@ -51,6 +52,7 @@ class Follow:
         if start_s is None or now_s < start_s - SELECTOR_LEAD_S:
             return Mode.GROUND
         mode = _choose_mode(state, inputs, mode)
+        inputs.estimator.on_level_floor = mode is Mode.GROUND and abs(climb_mps) < LEVEL_MPS
         shift_m = self._anchor.shift_m(state, reference_m[2], mode, step_s)
         inputs.estimator.frame.height_offset_m += shift_m
         if now_s >= inputs.preview.end_s + HOLD_S[mode]:

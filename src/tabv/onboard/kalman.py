@@ -26,7 +26,8 @@ def _variances(*deviations: float) -> Array:
 
 _PRIOR = _variances(0.005, 0.1, 0.004, 0.005, 0.05, 2.0, 0.05)
 _NOISE_PER_S = _variances(0.001, 0.035, 0.0012, 2e-5, 5e-4, 5e-4, 1e-4)
-_POSE_NOISE = np.diag(np.repeat([0.005, math.radians(0.2)], 3) ** 2)
+POSE_NOISE_M, POSE_NOISE_RAD = 0.005, math.radians(0.2)
+_POSE_NOISE = np.diag(np.repeat([POSE_NOISE_M, POSE_NOISE_RAD], 3) ** 2)
 _IDENTITY = np.eye(19)
 _POSE_ROWS = np.vstack([_IDENTITY[POSITION], _IDENTITY[ATTITUDE]])
 
@@ -40,6 +41,12 @@ class Belief(NamedTuple):
     calibration: Calibration
     clock_error_s: float  # add to an odometry stamp
     covariance: Array
+
+    def up(self) -> tuple[Array, Array]:
+        """Against gravity, in the odometry frame, and its covariance."""
+        gravity_mps2 = self.calibration.gravity_mps2
+        size_mps2 = math.hypot(*gravity_mps2)
+        return np.divide(gravity_mps2, -size_mps2), self.covariance[GRAVITY, GRAVITY] / size_mps2**2
 
 
 def first_belief(time_s: float, position_m: Vector, attitude: Quaternion, imu: Sample) -> Belief:

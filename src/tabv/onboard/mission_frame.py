@@ -30,6 +30,10 @@ class MissionFrame:
         self._axle: Vector = (0.0, 1.0, 0.0)
         self._axes = np.eye(3)  # columns: the mission's x, y and z
 
+    @property
+    def up(self) -> Array:
+        return self._axes[:, 2]
+
     def rest(self, position_m: Vector, attitude: Quaternion, estimate: Motion) -> None:
         """Average in a measured pose; start again if the estimate says that the vehicle moved."""
         axle, estimated_axle = strapdown.axes(attitude)[1], strapdown.axes(estimate.attitude)[1]
@@ -49,16 +53,15 @@ class MissionFrame:
         self._axle = self._mean(self._axle, axle)
         self.rest_s = estimate.time_s - self._since_s
 
-    def level(self, gravity_mps2: Vector, position_m: Vector) -> None:
-        """Take up a new estimate of gravity's direction, with the vehicle at `position_m`.
+    def level(self, up: Array, position_m: Vector) -> None:
+        """Take a new estimate of `up`, with the vehicle at `position_m`.
 
         The frame pivots about the vehicle's height, not the origin's. Otherwise a tenth of a
         degree, learned 30 m out, would move the height by 5 cm.
         """
-        up = np.divide(gravity_mps2, -math.hypot(*gravity_mps2))
         if self.fixed:
             lever_m = strapdown.subtract(position_m, self._origin_m)
-            self.height_offset_m -= float((up - self._axes[:, 2]) @ lever_m)
+            self.height_offset_m -= float((up - self.up) @ lever_m)
         forward = _cross(self._axle, up.tolist())
         if length := math.hypot(*forward):
             forward = [part / length for part in forward]
