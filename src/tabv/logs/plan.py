@@ -12,6 +12,7 @@ from tabv.onboard.signals import Array, Mode
 
 MODE_COLOURS = {Mode.GROUND: "#d95f02", Mode.AIR: "#1f6fd0"}
 INK = "#1f2933"
+ALARM = "#b3261e"
 WIDTH_IN = 11.0
 
 _GROUND_COLOURS = {
@@ -33,7 +34,9 @@ def in_mode(flight: Flight, values: Array, mode: Mode) -> Array:
 
 
 def draw_plan(flight: Flight) -> Figure:
-    points_m = np.vstack([flight.position_m, flight.reference_m])[:, :2]
+    trajectory = flight.mission.trajectory
+    reference_m = trajectory.sample(trajectory.dense_times_s())
+    points_m = np.vstack([flight.position_m, reference_m])[:, :2]
     middle_m = (points_m.max(axis=0) + points_m.min(axis=0)) / 2
     size_m = np.ptp(points_m, axis=0) * 1.06 + 2.0
     shape = np.clip(size_m[1] / size_m[0], 0.22, 0.62)
@@ -48,9 +51,12 @@ def draw_plan(flight: Flight) -> Figure:
     x, y, _ = flight.position_m.T
     for mode, colour in MODE_COLOURS.items():
         axes.plot(in_mode(flight, x, mode), y, color=colour, lw=2.6, label=mode.name.title())
-    axes.plot(*flight.reference_m.T[:2], color=INK, lw=0.7, ls="--", label="reference")
+    axes.plot(*reference_m.T[:2], color=INK, lw=0.7, ls="--", label="reference")
     axes.plot(x[0], y[0], "o", color=INK, label="start")
-    axes.plot(x[-1], y[-1], "X" if flight.outcome == "crashed" else "s", color=INK, label="end")
+    if flight.outcome == "crashed":
+        axes.plot(x[-1], y[-1], "X", color=ALARM, ms=10, zorder=4, label="crash")
+    else:
+        axes.plot(x[-1], y[-1], "s", color=INK, label="end")
     for number, switch in enumerate(flight.switches[:_MOST_LABELS], 1):
         place = (
             np.interp(switch.time_s, flight.time_s, x),
@@ -85,7 +91,9 @@ def _draw_world(axes: Axes, world: tuple[Patch, ...], low_m: Array, high_m: Arra
         if (patch.z or patch.slope_deg) and np.ptp(seen, axis=0).all():
             label = f"{patch.slope_deg:+g}°" if patch.slope_deg else f"{patch.z:+g} m"
             top = seen[:, 1].max() - 0.01 * (high_m - low_m)[1]
-            axes.text(seen[:, 0].mean(), top, label, ha="center", va="top", size=8, clip_on=True)
+            lean = np.tan(np.radians((patch.yaw_deg + 45) % 90 - 45)) * (top - np.mean(patch.y))
+            middle = np.clip(seen[:, 0].mean() - lean, seen[:, 0].min(), seen[:, 0].max())
+            axes.text(middle, top, label, ha="center", va="top", size=8, clip_on=True)
     return [kind for kind in _GROUND_COLOURS if kind in kinds and kind != "flat"]
 
 

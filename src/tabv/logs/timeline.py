@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tabv.logs.flight import Flight
-from tabv.logs.plan import INK, MODE_COLOURS, WIDTH_IN, in_mode
+from tabv.logs.plan import ALARM, INK, MODE_COLOURS, WIDTH_IN, in_mode
 from tabv.onboard.signals import Mode
 
 _SECOND = "#1b9e77"
@@ -17,7 +17,9 @@ def draw_timeline(flight: Flight) -> Figure:
     panels = (_height, _position_error, _velocity, _p_air, _tof, _attitude, _thrust)
     figure = Figure(figsize=(WIDTH_IN, 1.7 * len(panels)))
     figure.subplots_adjust(left=0.055, right=0.995, top=0.975, bottom=0.04, hspace=0.5)
-    first_s, last_s = flight.time_s[0], flight.time_s[-1] + 0.01
+    motors_on = flight.rotor_thrust_n.any(axis=1).argmax()
+    first_s = max(min(flight.time_s[motors_on], 0.0) - 1.0, flight.time_s[0])
+    last_s = flight.time_s[-1] + 0.01
     end_s = flight.mission.trajectory.duration_s
     edges_s = [*(switch.time_s for switch in flight.switches), last_s]
     in_air = [(up, down - up) for up, down in zip(edges_s[::2], edges_s[1::2], strict=False)]
@@ -74,7 +76,7 @@ def _tof(axes: Axes, flight: Flight) -> None:
     axes.plot(flight.time_s[valid], flight.tof_range_m[valid], color=INK, lw=0.7)
     invalid_s = flight.time_s[~valid]
     invalid_s = invalid_s[:: len(invalid_s) // _MOST_MARKS + 1]
-    axes.plot(invalid_s, 0 * invalid_s, "|", color="#b3261e", mew=0.5, label="invalid return")
+    axes.plot(invalid_s, 0 * invalid_s, "|", color=ALARM, mew=0.5, label="invalid return")
     axes.set_ylim(bottom=0)
 
 
