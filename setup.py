@@ -48,10 +48,11 @@ setup(
     extras_require={
         "sim": ["mujoco>=3.2", "matplotlib", "jinja2", "tqdm"],
         "baselines": ["casadi", "cma"],
+        "calibrate": ["pyulog"],
         "train": ["jax", "optax", "onnx", "matplotlib", "tqdm"],
         "ros": [f"{wheel}; {HAS_ROS_WHEELS}" for wheel in ROS_WHEELS],
         # launch_testing's plugin, which a sourced ROS brings along, crashes pytest 9.
-        "test": ["pytest>=8,<9", "hypothesis"],
+        "test": ["pytest>=8,<9", "hypothesis", "pyulog"],
         "lint": ["ruff~=0.17.8", "mypy~=2.5.0", "import-linter"],
     },
     entry_points={

@@ -14,6 +14,8 @@ COMMANDS = {
     "eval": "run the benchmark against the baselines",
     "train": "train the policies and the mode selector",
     "tune": "tune the parameters of a baseline",
+    "calibrate": "measure a vehicle from its flight log",
+    "params": "print the autopilot parameters for an airframe",
 }
 
 BAD_INPUT = 2
