@@ -53,22 +53,22 @@ def test_the_selector_frame_is_equation_6(yaw, roll, pitch):
     gravity = Rotation.from_matrix(motion.rotation).inv().apply([0.0, 0.0, -1.0])
     velocity = Rotation.from_euler("z", -yaw).apply(motion.velocity_mps)
     np.testing.assert_allclose(
-        obs.selector_frame(np, motion, 2.0, (1.0, 5.0)),
-        [0.25, 1.0, *velocity, *motion.rates_rps, *gravity],
+        obs.selector_frame(np, motion, 3.0, 2.0, (1.0, 5.0)),
+        [0.25, 1.0, *velocity, *motion.rates_rps, *gravity, 3.0 - motion.position_m[2]],
         atol=1e-8,
     )
 
 
 @given(st.sampled_from([np.nan, np.inf, -np.inf, 0.0, 655.35]))
 def test_an_invalid_range_is_zero_and_flagged(range_m):
-    frame = obs.selector_frame(np, scene(0.0, 0.0, 0.0)[0], range_m, (0.03, 20.0))
+    frame = obs.selector_frame(np, scene(0.0, 0.0, 0.0)[0], 0.0, range_m, (0.03, 20.0))
     assert frame[:2].tolist() == [0.0, 0.0]
 
 
-def test_the_intent_is_equation_7_and_the_height_error():
-    motion, preview, *_ = scene(1.0, 0.0, 0.0)
-    expected = [*(preview[:, 2] - preview[0, 2]), *preview[:, 5], 0.08]
-    np.testing.assert_allclose(obs.reference_intent(np, motion, preview), expected)
+def test_the_intent_is_equation_7():
+    preview = scene(1.0, 0.0, 0.0)[1]
+    expected = [*(preview[:, 2] - preview[0, 2]), *preview[:, 5]]
+    np.testing.assert_allclose(obs.reference_intent(np, preview), expected)
 
 
 def test_actions_span_the_scale():

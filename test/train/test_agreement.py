@@ -87,12 +87,12 @@ def test_the_onboard_selector_sees_the_trained_window(flown):
         selector.tick(state.time_s, state, preview)
     frames, intent = selector._model.inputs
     trained = selector_data.window(AIRFRAME, jax.device_put(flights), 0, frame, jax.random.key(1))
-    np.testing.assert_allclose(frames[:, 2:], trained.frames[:, 2:], atol=1e-5)
-    np.testing.assert_allclose(intent[0, :-1], trained.intent[:-1], atol=1e-5)
+    np.testing.assert_allclose(frames[:, 2:-1], trained.frames[:, 2:-1], atol=1e-5)
+    np.testing.assert_allclose(intent[0], trained.intent, atol=1e-5)
     # The augmentation moves the range and the height error by millimetres.
     valid = np.array(trained.frames[:, 1] == 1.0)
     assert np.median(np.abs(frames[valid, 0] - trained.frames[valid, 0])) * 20.0 < 0.02
-    assert intent[0, -1] == pytest.approx(trained.intent[-1], abs=0.02)
+    assert np.ptp(frames[:, -1] - trained.frames[:, -1]) < 1e-5
 
 
 def test_the_beam_reads_the_ride_height_at_rest_on_a_flat_floor(flown):

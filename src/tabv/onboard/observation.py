@@ -31,14 +31,10 @@ POLICY_TERMS = {
     "history_velocities": 3 * len(HISTORY_LAGS_S),
     "history_actions": 4 * len(HISTORY_LAGS_S),
 }
-# Equation 6.
-FRAME_TERMS = {"range": 1, "range_valid": 1, "velocity": 3, "rates": 3, "gravity": 3}
-# Equation 7, and the height error: without it, a floor that ramps away looks like grass.
-INTENT_TERMS = {
-    "height_changes": len(PREVIEW_OFFSETS_S),
-    "climb_rates": len(PREVIEW_OFFSETS_S),
-    "height_error": 1,
-}
+# Equation 6, and the height error: without it, a floor that ramps away looks like grass.
+FRAME_TERMS = {"range": 1, "range_valid": 1, "velocity": 3, "rates": 3, "gravity": 3, "height_error": 1}
+# Equation 7.
+INTENT_TERMS = {"height_changes": len(PREVIEW_OFFSETS_S), "climb_rates": len(PREVIEW_OFFSETS_S)}
 
 
 class Motion(NamedTuple):
@@ -114,22 +110,20 @@ def policy_observation(
 
 
 def selector_frame(
-    xp: ModuleType, motion: Motion, range_m: Tensor, limits_m: tuple[float, float]
+    xp: ModuleType, motion: Motion, wanted_z_m: Tensor, range_m: Tensor, limits_m: tuple[float, float]
 ) -> Tensor:
-    """Equation 6, with the velocity in the heading frame."""
+    """Equation 6, with the velocity in the heading frame; then the reference's height above us."""
     low_m, high_m = limits_m
     valid = (range_m >= low_m) & (range_m <= high_m)
     scaled = xp.where(valid, (range_m - low_m) / (high_m - low_m), 0.0)
     velocity = _turn(xp, motion.velocity_mps[None], *_heading(motion.rotation))[0]
-    beam = xp.asarray([scaled, 1.0 * valid])
-    return xp.concatenate([beam, velocity, motion.rates_rps, -motion.rotation[2]])
+    beam, error_m = xp.asarray([scaled, 1.0 * valid]), wanted_z_m - motion.position_m[2:]
+    return xp.concatenate([beam, velocity, motion.rates_rps, -motion.rotation[2], error_m])
 
 
-def reference_intent(xp: ModuleType, motion: Motion, preview: Tensor) -> Tensor:
-    """Equation 7, then the reference's height above the vehicle."""
-    heights_m = preview[:, 2]
-    error_m = heights_m[:1] - motion.position_m[2]
-    return xp.concatenate([heights_m - heights_m[0], preview[:, 5], error_m])
+def reference_intent(xp: ModuleType, preview: Tensor) -> Tensor:
+    """Equation 7."""
+    return xp.concatenate([preview[:, 2] - preview[0, 2], preview[:, 5]])
 
 
 def term_slices(terms: dict[str, int]) -> dict[str, slice]:

@@ -54,12 +54,14 @@ class LearnedSelector:
         seen = abs(now_s - self._tof.time_s) <= TOF_MAX_AGE_S
         motion = Motion(state.position_m, state.velocity_mps, state.rotation, state.rates_rps)
         scale_m = self._model.contract.airframe.tof.range_m
-        frame = selector_frame(np, motion, self._tof.range_m if seen else math.nan, scale_m)
+        rows = preview.at(now_s + PREVIEW_OFFSETS_S)
+        range_m = self._tof.range_m if seen else math.nan
+        frame = selector_frame(np, motion, rows[0, 2], range_m, scale_m)
         frames, intent = self._model.inputs
         frames[:-1] = frames[1:] if self._started else frame
         frames[-1] = frame
         self._started = True
-        intent[0] = reference_intent(np, motion, preview.at(now_s + PREVIEW_OFFSETS_S))
+        intent[0] = reference_intent(np, rows)
         p_air = float(self._model.run()[Mode.AIR])
         # Level flight and rolling look alike without the beam, so only a seen floor ends a flight.
         blind_in_air = self._mode == Mode.AIR and not seen

@@ -14,7 +14,7 @@ LANDED_SPEED_MPS = 0.10
 TAKEOFF_LEAD_S = 0.03
 LANDING_LEAD_S = 0.14
 # A floor that slopes away cannot be told from a rough one until it is this much lower still.
-SLOPE_GRACE_M = 0.012
+SLOPE_GRACE_M = 0.005
 
 
 class Course:

@@ -12,7 +12,7 @@ from tabv.train.env import Env, World
 from tabv.train.vehicle import axle_motion
 
 # The mean power ratio that rolling may use on each kind of floor.
-POWER_BUDGETS = np.array([0.22, 0.34, 0.34, 0.32], np.float32)
+POWER_BUDGETS = np.array([0.22, 0.34, 0.34, 0.37], np.float32)
 
 
 class Cost(NamedTuple):

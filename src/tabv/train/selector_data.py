@@ -37,6 +37,7 @@ class Flights(NamedTuple):
     """By episode, then by frame."""
 
     estimate: Motion
+    wanted_z_m: Tensor
     intent: Tensor
     ranges_m: Tensor  # true, for each step of the frame, newest last
     label: Tensor
@@ -85,9 +86,10 @@ def window(
     ranges_m = jnp.where(dropout | dead | beyond_reach, -1.0, ranges_m)
 
     motion = jax.tree.map(lambda leaf: leaf[episode, past], flights.estimate)
-    frames = jax.vmap(partial(selector_frame, jnp, limits_m=airframe.tof.range_m))(motion, ranges_m)
-    intent = flights.intent[episode, frame].at[-1].add(0.005 * normal[0])
-    return Windows(frames, intent, flights.label[episode, frame])
+    wanted_z_m = flights.wanted_z_m[episode, past] + 0.004 * normal[0]
+    to_frame = partial(selector_frame, jnp, limits_m=airframe.tof.range_m)
+    frames = jax.vmap(to_frame)(motion, wanted_z_m, ranges_m)
+    return Windows(frames, flights.intent[episode, frame], flights.label[episode, frame])
 
 
 @partial(jax.jit, static_argnames="airframe")
@@ -114,7 +116,8 @@ def to_frames(airframe: Airframe, episode: Episodes, trace: Trace) -> Flights:
     )
     return Flights(
         estimate,
-        jax.vmap(partial(reference_intent, jnp))(estimate, previews),
+        previews[:, 0, 2],
+        jax.vmap(partial(reference_intent, jnp))(previews),
         ranges_m.reshape(-1, FRAME_STEPS),
         trace.label[steps],
         episode.material[cell(jnp, trace.distance_m[steps]), 3].astype(jnp.int8),

@@ -15,7 +15,7 @@ from tabv.train.export import Graph
 MEMORY = 32
 INTENT_HIDDEN = (48, 32)
 HEAD_HIDDEN = (96, 48)
-CLEARANCE_SCALES_M = (0.02, 0.05, 0.12, 0.6)
+CLEARANCE_SCALES_M = (0.025, 0.06, 0.15, 0.6)
 FRAME_SIZE, INTENT_SIZE = sum(FRAME_TERMS.values()), sum(INTENT_TERMS.values())
 _FRAME, _INTENT = term_slices(FRAME_TERMS), term_slices(INTENT_TERMS)
 MOTION_COLUMNS = np.isin(range(FRAME_SIZE), np.r_[_FRAME["velocity"], _FRAME["rates"]])
@@ -55,10 +55,12 @@ class Scaling(NamedTuple):
 
 def scaling(airframe: Airframe, variant: str) -> Scaling:
     """The range becomes the air under the wheels, at several scales: centimetres decide, and
-    equation 6 spreads 20 m over one unit. That takes its product with the tilt."""
+    equation 6 spreads 20 m over one unit. That takes its product with the tilt. With the height
+    error added, it is the floor's own profile, whatever the vehicle does."""
     tof_frames, has_intent = VARIANTS[variant]
     mask = np.ones((SELECTOR_FRAMES, FRAME_SIZE))
     mask[: SELECTOR_FRAMES - tof_frames, : _FRAME["range_valid"].stop] = 0.0
+    mask[:, _FRAME["height_error"]] = has_intent
     unit = np.eye(FRAME_SIZE)
     gravity, (low_m, high_m) = unit[_FRAME["gravity"]], airframe.tof.range_m
     mount_m = np.array(airframe.tof.position_m) - [0.0, 0.0, low_m]
@@ -67,15 +69,18 @@ def scaling(airframe: Airframe, variant: str) -> Scaling:
     right[:2] = (low_m - high_m) * gravity[2], mount_m @ gravity
     offset = np.concatenate([[0.0, -airframe.wheels.radius_m], np.ones(FRAME_SIZE - 1)])
     products = np.eye(len(left))
-    gains = np.array([1.0, 0.6, 2.0, 5.0, 0.7, 0.4, 0.5, 2.5, 8.0, 0.5])
-    clearances = [(products[0] + products[1]) / scale_m for scale_m in CLEARANCE_SCALES_M]
-    mix = np.vstack([*clearances, gains[:, None] * products[2:]])
-
-    terms = {name: np.eye(INTENT_SIZE)[rows] for name, rows in _INTENT.items()}
-    changes, climbs, error = terms.values()
-    intent = np.vstack(
-        [8.0 * changes[1:], 30.0 * changes[1:4], 4.0 * climbs, 25.0 * error, 8.0 * error]
+    clearance_m, error_m = products[0] + products[1], products[-1]
+    gains = np.array([1.0, 0.6, 2.0, 5.0, 0.7, 0.4, 0.5, 2.5, 8.0, 0.5, 8.0])
+    mix = np.vstack(
+        [
+            *(clearance_m / scale_m for scale_m in CLEARANCE_SCALES_M),
+            *((clearance_m + error_m) / scale_m for scale_m in CLEARANCE_SCALES_M[:3]),
+            error_m / CLEARANCE_SCALES_M[0],
+            gains[:, None] * products[2:],
+        ]
     )
+    changes, climbs = (np.eye(INTENT_SIZE)[rows] for rows in _INTENT.values())
+    intent = np.vstack([8.0 * changes[1:], 30.0 * changes[1::2], 4.0 * climbs, 12.0 * climbs[::3]])
     tables = (mask, left.T, right.T, offset, mix.T, has_intent * intent.T)
     return Scaling(*(table.astype(np.float32) for table in tables))
 
