@@ -46,7 +46,7 @@ setup(
     ],
     install_requires=["numpy", "scipy", "onnxruntime", "pydantic>=2", "ruamel.yaml"],
     extras_require={
-        "sim": ["mujoco>=3.2", "matplotlib", "jinja2", "tqdm"],
+        "sim": ["mujoco>=3.17", "matplotlib", "jinja2", "tqdm"],
         "baselines": ["casadi", "cma"],
         "calibrate": ["pyulog"],
         "train": ["jax", "optax", "onnx", "matplotlib", "tqdm"],

@@ -79,7 +79,7 @@ def test_the_nodes_fly_the_mission_as_the_in_process_driver_does(runs):
     assert (flown["outcome"], flown["status"]) == ("completed", 0)
     assert [switch["to"] for switch in flown["switches"]] == ["air", "ground"]
     assert flown["switches"] == expected["switches"]
-    assert flown["position_rmse_m"] == pytest.approx(expected["position_rmse_m"], abs=1e-3)
+    assert flown["position_rmse_m"] == pytest.approx(expected["position_rmse_m"], abs=1e-6)
 
 
 def test_ctrl_c_in_the_air_ends_in_a_landing_and_leaves_no_process(runs):

@@ -56,7 +56,7 @@ class Plant:
             signals = self._px4.step(self.time_s, self._imu.gyro_rps)
             self.vehicle.step([full_n * u * (curve * u + 1.0 - curve) for u in signals])
             self._steps += 1
-            self.time_s = self._steps * conditions.physics_step_s
+            self.time_s = round(self._steps * conditions.physics_step_s * 1e9) / 1e9  # as ROS
             for sensor in self._sensors:
                 if message := sensor.step(self.time_s):
                     arrived.append(message)

@@ -37,6 +37,7 @@ class ImuSensor:
             return None
         means = np.array(list(map(sum, zip(*self._samples, strict=True)))) / self._steps
         self._samples.clear()
+        means = means.astype(np.float32).astype(float)  # as PX4 sends them
         return Imu(now_s, means[:3], means[3:])
 
 
@@ -79,6 +80,7 @@ class TofSensor:
         origin_m = vehicle.point_m(self._mount.position_m)
         range_m = vehicle.terrain.ray_m(origin_m, (-r[2], -r[5], -r[8]), most_m)
         range_m += self._bias_m + self._conditions.tof_noise_m * self._rng.standard_normal()
+        range_m = float(np.float32(range_m))  # as sensor_msgs/Range holds it
         return -math.inf if range_m < least_m else math.inf if range_m > most_m else range_m
 
 
