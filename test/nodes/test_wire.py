@@ -39,6 +39,7 @@ def test_odometry_is_read_whatever_its_frames_are_called(serialization, frame, c
     [
         ((0.25, 8.0), 0.5, 0.5),
         ((0.25, 8.0), 0.125, math.nan),
+        ((0.25, 7.1), 7.1, math.nan),  # in 32 bits it is just under 7.1
         ((0.25, 8.0), 655.35, math.nan),
         ((0.0, 0.0), 0.5, 0.5),
     ],

@@ -32,10 +32,10 @@ def read_odometry(raw: bytes) -> Odometry:
 
 
 def read_tof(raw: bytes, stamps: Stamps, now_s: float) -> Tof:
-    """From sensor_msgs/Range. A return outside the limits that the driver states becomes NaN."""
+    """From sensor_msgs/Range. A return outside the driver's limits, or at its maximum, is NaN."""
     time_s, offset = cdr.read_header(raw)
     low_m, high_m, range_m = _RANGE.unpack_from(raw, cdr.aligned(offset + 1, 4))
-    if low_m < high_m and not low_m <= range_m <= high_m:
+    if low_m < high_m and not low_m <= range_m < high_m:
         range_m = math.nan
     return Tof(stamps.ours(time_s, now_s), range_m)
 
