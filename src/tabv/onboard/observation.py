@@ -32,7 +32,14 @@ POLICY_TERMS = {
     "history_actions": 4 * len(HISTORY_LAGS_S),
 }
 # Equation 6, and the height error: without it, a floor that ramps away looks like grass.
-FRAME_TERMS = {"range": 1, "range_valid": 1, "velocity": 3, "rates": 3, "gravity": 3, "height_error": 1}
+FRAME_TERMS = {
+    "range": 1,
+    "range_valid": 1,
+    "velocity": 3,
+    "rates": 3,
+    "gravity": 3,
+    "height_error": 1,
+}
 # Equation 7.
 INTENT_TERMS = {"height_changes": len(PREVIEW_OFFSETS_S), "climb_rates": len(PREVIEW_OFFSETS_S)}
 
@@ -110,7 +117,11 @@ def policy_observation(
 
 
 def selector_frame(
-    xp: ModuleType, motion: Motion, wanted_z_m: Tensor, range_m: Tensor, limits_m: tuple[float, float]
+    xp: ModuleType,
+    motion: Motion,
+    wanted_z_m: Tensor,
+    range_m: Tensor,
+    limits_m: tuple[float, float],
 ) -> Tensor:
     """Equation 6, with the velocity in the heading frame; then the reference's height above us."""
     low_m, high_m = limits_m

@@ -13,16 +13,16 @@ from tabv.onboard.signals import Mode
 from tabv.train.actor import Layer, Layers, new_actor, normalised
 from tabv.train.env import Env, World
 from tabv.train.episodes import Episodes
-from tabv.train.losses import POWER_BUDGETS, step_cost
+from tabv.train.losses import LOWEST_PRICES, POWER_BUDGETS, step_cost
 from tabv.train.turns import Turns, pick, renew
 from tabv.train.vehicle import Vehicle
 
 ENVIRONMENTS = 32
 UNROLL_STEPS = {Mode.GROUND: 120, Mode.AIR: 80}
-LEARNING_RATE = 3e-3
+LEARNING_RATE = 2.5e-3
 ADJOINT_CAP = 300.0
 PRICE_RATE = 0.03
-PRICE_RANGE = (0.003, 0.3)
+HIGHEST_PRICE = 0.3
 
 # Muon gets as far as Adam does in about half as many updates here.
 _OPTIMIZER = optax.chain(
@@ -39,7 +39,7 @@ class Learner(NamedTuple):
 
 def new_learner(key: Array, airframe: Airframe, mode: Mode) -> Learner:
     actor = new_actor(key, airframe, mode)
-    return Learner(actor, _OPTIMIZER.init(actor), jnp.full_like(POWER_BUDGETS, PRICE_RANGE[0]))
+    return Learner(actor, _OPTIMIZER.init(actor), jnp.array(LOWEST_PRICES))
 
 
 @partial(jax.jit, static_argnames=("airframe", "mode"))
@@ -68,7 +68,7 @@ def learn(
         )
         actor = jax.tree.map(lambda value, step: value + rate * step, learner.actor, steps)
         prices = learner.power_prices * jnp.exp(PRICE_RATE * figures.pop("overspend"))
-        learner = Learner(actor, optimizer, jnp.clip(prices, *PRICE_RANGE))
+        learner = Learner(actor, optimizer, jnp.clip(prices, LOWEST_PRICES, HIGHEST_PRICE))
         return (learner, turns), figures
 
     start = (learner, pick(bank, ENVIRONMENTS, key))

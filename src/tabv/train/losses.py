@@ -11,8 +11,9 @@ from tabv.train.algebra import dot
 from tabv.train.env import Env, World
 from tabv.train.vehicle import axle_motion
 
-# The mean power ratio that rolling may use on each kind of floor.
-POWER_BUDGETS = np.array([0.22, 0.34, 0.34, 0.37], np.float32)
+# For each kind of floor: the mean power ratio that rolling may use, and its lowest price.
+POWER_BUDGETS = np.array([0.22, 0.34, 0.34, 0.345], np.float32)
+LOWEST_PRICES = np.array([0.02, 0.003, 0.005, 0.05], np.float32)
 
 
 class Cost(NamedTuple):
@@ -46,8 +47,8 @@ def step_cost(world: World, mode: Mode, env: Env) -> Cost:
         pitch, roll = motion.rotation[2, 0], axle[2]
         thrust = env.vehicle.thrusts_n.sum() / world.airframe.weight_n
         hop_m = motion.position_m[2] - world.floor(env).height_m.max()
-        loss += 0.07 * heading + 0.001 * rates[1] ** 2 + 0.5 * dot(change, change)
-        loss += 0.01 * dot(env.actions[0, 1:], env.actions[0, 1:])
+        loss += 0.07 * heading + 0.001 * rates[1] ** 2 + 0.05 * _norm(change, 0.05)
+        loss += 0.007 * dot(env.actions[0, 1:], env.actions[0, 1:])
         loss += 0.02 * pitch**2 + _excess(jnp.abs(pitch), 0.55) + 5.0 * _excess(jnp.abs(roll), 0.15)
         loss += 2.0 * _excess(-thrust, -0.3) + 2.0 * _excess(thrust, 0.85)
         loss += 3.0 * jnp.maximum(hop_m - 0.005, 0.0)

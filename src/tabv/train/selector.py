@@ -20,8 +20,8 @@ from tabv.train.selector_data import Flights, Windows, collect, window
 
 DATA_BATCHES = 40
 EPOCHS = 30
-UPDATES_PER_EPOCH = 300
-LEARNING_RATE = 3e-3  # ten times the paper's, for a sixtieth of its updates
+UPDATES_PER_EPOCH = 240
+LEARNING_RATE = 3e-3  # ten times the paper's, for an eightieth of its updates
 WEIGHT_DECAY = 1e-4
 MOTION_DROPOUT = 0.10
 CHECK_BATCHES = 20
