@@ -41,7 +41,9 @@ class Plant:
         self._steps = 0
 
     def send(self, setpoint: Setpoint) -> None:
-        self._px4.send(self.time_s, setpoint)
+        """Rounded to the 32 bits of PX4's message."""
+        thrust, rates_rps = np.float32(setpoint.thrust), setpoint.rates_rps.astype(np.float32)
+        self._px4.send(self.time_s, Setpoint(float(thrust), rates_rps.astype(float)))
 
     def request(self, request: Request) -> None:
         self._px4.request(self.time_s, request)

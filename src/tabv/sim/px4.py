@@ -1,7 +1,6 @@
 """A model of PX4 in Offboard body-rate mode: the handshake, and setpoints in, motor signals out."""
 
 import math
-from array import array
 from collections import deque
 from collections.abc import Sequence
 
@@ -35,8 +34,7 @@ class Px4:
             self._stream_began_s = now_s
         self._streamed_s = now_s
         due_s = now_s + self._late_s - _ROUNDING_S
-        thrust, *rates_rps = array("f", (setpoint.thrust, *setpoint.rates_rps.tolist()))  # 32-bit
-        self._pending.append((due_s, thrust, rates_rps))
+        self._pending.append((due_s, float(setpoint.thrust), setpoint.rates_rps.tolist()))
 
     def request(self, now_s: float, request: Request) -> None:
         """A request that PX4 would refuse changes nothing; only the status tells."""
