@@ -11,10 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from tabv import share
 from tabv.onboard.airframe import load_airframe
-from tabv.onboard.controller import Controller
 from tabv.onboard.limits import Limits
 from tabv.onboard.signals import (
-    PREVIEW_SAMPLES,
     Decision,
     Imu,
     Mode,
@@ -30,75 +28,8 @@ AIRFRAME = load_airframe(share.AIRFRAME)
 HOVER = AIRFRAME.weight_n / AIRFRAME.max_thrust_n
 
 
-class Bench:
-    """Also the controller's tracker. Set an attribute to change an input; `silent` drops some."""
-
-    def __init__(self, limits=None, pitch_deg=0.0, now_s=1.8e9):
-        self.controller = Controller(AIRFRAME, self, limits)
-        self.now_s, self.ticks = now_s, 0
-        self.attitude = Rotation.from_euler("y", pitch_deg, degrees=True)
-        self.force_mps2 = self.attitude.inv().apply([0.0, 0.0, 9.81])
-        self.quaternion = self.attitude.as_quat()
-        self.range_m = AIRFRAME.ride_range_m
-        self.reference = np.zeros((PREVIEW_SAMPLES, 7))
-        self.mode = Mode.GROUND
-        self.armed = self.offboard = False
-        self.obeys = True
-        self.silent = set()
-        self.answer = (0.3 * AIRFRAME.weight_n, np.zeros(3))
-        self.modes, self.log = [], []
-
-    def command(self, state, preview, mode):
-        self.modes.append(mode)
-        return self.answer
-
-    def tick(self):
-        self.ticks += 1
-        self.now_s = now_s = self.now_s + 0.005
-        controller, start_s = self.controller, self.log and self.progress.start_s
-        end_s = start_s + 2.0 if start_s else math.inf
-        for period, read, message in [
-            (2, controller.on_imu, Imu(now_s, np.zeros(3), self.force_mps2)),
-            (2, controller.on_tof, Tof(now_s, self.range_m)),
-            (20, self.on_odometry, Odometry(now_s - 0.04, np.zeros(3), self.quaternion)),
-            (4, controller.on_px4, Px4Status(now_s, self.armed, self.offboard)),
-            (4, controller.on_preview, Preview(now_s, self.reference.copy(), end_s)),
-            (4, controller.on_decision, Decision(now_s, self.mode, float(self.mode))),
-        ]:
-            if self.ticks % period == 0 and type(message) not in self.silent:
-                read(message)
-        output = controller.tick(now_s)
-        self.log.append((now_s, output))
-        self.progress, self.setpoint = output.progress, output.setpoint
-        if self.obeys and output.request is not None:
-            self.offboard |= output.request is Request.OFFBOARD
-            self.armed = output.request is Request.ARM
-
-    def on_odometry(self, odometry):
-        self.controller.on_odometry(odometry, self.now_s)
-
-    def run(self, duration_s, until=None):
-        for _ in range(round(duration_s / 0.005)):
-            self.tick()
-            if self.progress.phase is until:
-                return self
-        assert until is None, self.progress
-        return self
-
-    def started(self, until=Phase.RUNNING):
-        self.run(6.0, Phase.READY)
-        assert self.controller.start() == ""
-        return self.run(2.0, until)
-
-    def requests(self):
-        return [(now_s, out.request) for now_s, out in self.log if out.request is not None]
-
-    def first_s(self, phase):
-        return next(now_s for now_s, output in self.log if output.progress.phase is phase)
-
-
-def test_a_whole_run():
-    bench = Bench().started().run(6.0, Phase.DISARMED)
+def test_a_whole_run(new_bench):
+    bench = new_bench().started().run(6.0, Phase.DISARMED)
     phases = [output.progress.phase for _, output in bench.log]
     assert list(dict.fromkeys(phases)) == list(Phase)
     assert bench.progress.fault == ""
@@ -118,8 +49,8 @@ def test_a_whole_run():
     assert "already" in bench.controller.start()
 
 
-def test_it_never_arms_unasked_but_the_pilot_may():
-    bench = Bench().run(8.0)
+def test_it_never_arms_unasked_but_the_pilot_may(new_bench):
+    bench = new_bench().run(8.0)
     assert bench.progress.phase is Phase.READY
     assert not bench.requests()
     assert bench.controller.stop() == "nothing is running"
@@ -127,8 +58,8 @@ def test_it_never_arms_unasked_but_the_pilot_may():
     bench.run(2.0, Phase.RUNNING)
 
 
-def test_it_is_silent_while_the_pilot_flies():
-    bench = Bench().run(6.0, Phase.READY)
+def test_it_is_silent_while_the_pilot_flies(new_bench):
+    bench = new_bench().run(6.0, Phase.READY)
     bench.armed = True
     bench.run(0.02)
     assert bench.setpoint is None
@@ -146,8 +77,8 @@ def test_it_is_silent_while_the_pilot_flies():
         (Decision, "selector"),
     ],
 )
-def test_a_missing_input_blocks_a_start_and_latches_a_fault_in_a_run(kind, word):
-    bench = Bench()
+def test_a_missing_input_blocks_a_start_and_latches_a_fault_in_a_run(new_bench, kind, word):
+    bench = new_bench()
     bench.silent = {kind}
     bench.run(6.0)
     assert word in bench.controller.start()
@@ -161,8 +92,8 @@ def test_a_missing_input_blocks_a_start_and_latches_a_fault_in_a_run(kind, word)
 
 
 @pytest.mark.parametrize("disturbance", ["clock", "odometry"])
-def test_before_a_start_a_disturbance_only_restarts_the_wait(disturbance):
-    bench = Bench().run(6.0, Phase.READY)
+def test_before_a_start_a_disturbance_only_restarts_the_wait(new_bench, disturbance):
+    bench = new_bench().run(6.0, Phase.READY)
     if disturbance == "clock":
         bench.now_s -= 100.0
     else:
@@ -171,16 +102,16 @@ def test_before_a_start_a_disturbance_only_restarts_the_wait(disturbance):
     assert bench.progress.fault == ""
 
 
-def test_a_refused_arming_is_given_up():
-    bench = Bench()
+def test_a_refused_arming_is_given_up(new_bench):
+    bench = new_bench()
     bench.obeys = False
     bench.started(Phase.ARMING).run(7.0, Phase.DISARMED)
     assert "did not arm" in bench.progress.fault
     assert not bench.modes
 
 
-def test_leaving_offboard_silences_it_for_good():
-    bench = Bench().started()
+def test_leaving_offboard_silences_it_for_good(new_bench):
+    bench = new_bench().started()
     bench.controller.on_px4(Px4Status(bench.now_s, armed=True, offboard=False))
     bench.log.clear()
     bench.run(6.0)
@@ -189,15 +120,15 @@ def test_leaving_offboard_silences_it_for_good():
     assert bench.controller.start()
 
 
-def test_a_disarm_by_px4_is_a_fault():
-    bench = Bench().started()
+def test_a_disarm_by_px4_is_a_fault(new_bench):
+    bench = new_bench().started()
     bench.armed = False
     bench.run(0.03, Phase.DISARMED)
     assert "disarmed" in bench.progress.fault
 
 
-def test_ground_mode_and_less_than_hover_thrust_hold_outside_the_run():
-    bench = Bench()
+def test_ground_mode_and_less_than_hover_thrust_hold_outside_the_run(new_bench):
+    bench = new_bench()
     bench.mode, bench.answer = Mode.AIR, (AIRFRAME.max_thrust_n, np.zeros(3))
     bench.started(Phase.ALIGNING).run(0.5)
     assert set(bench.modes) == {Mode.GROUND}
@@ -213,16 +144,16 @@ def test_ground_mode_and_less_than_hover_thrust_hold_outside_the_run():
 
 
 @pytest.mark.parametrize(("heading_deg", "phase"), [(40, Phase.RUNNING), (170, Phase.STOPPING)])
-def test_a_turn_that_stalls_is_bounded(heading_deg, phase):
-    bench = Bench(now_s=0.0)
+def test_a_turn_that_stalls_is_bounded(new_bench, heading_deg, phase):
+    bench = new_bench(now_s=0.0)
     bench.reference[:, 6] = math.radians(heading_deg)
     bench.started(Phase.ALIGNING).run(13.0, phase)
     assert 9.0 < bench.now_s < 10.0 if phase is Phase.RUNNING else "turn" in bench.progress.fault
 
 
 @pytest.mark.parametrize(("rise_m", "mode"), [(0.0, Mode.GROUND), (0.5, Mode.AIR)])
-def test_only_the_plan_may_launch_without_a_tof(rise_m, mode):
-    bench = Bench().started()
+def test_only_the_plan_may_launch_without_a_tof(new_bench, rise_m, mode):
+    bench = new_bench().started()
     bench.range_m = math.nan
     bench.reference[-1, 2] = rise_m
     bench.run(0.05)
@@ -231,8 +162,36 @@ def test_only_the_plan_may_launch_without_a_tof(rise_m, mode):
     assert bench.modes[-1] is mode
 
 
-def test_the_beam_stands_in_for_a_late_selector():
-    bench = Bench().started()
+def test_ground_is_refused_without_a_tof(new_bench):
+    bench = new_bench().started()
+    bench.mode = Mode.AIR
+    bench.run(0.03).range_m = math.nan
+    bench.run(0.05).mode = Mode.GROUND
+    assert bench.run(0.1).modes[-1] is Mode.AIR
+
+
+def test_a_pose_that_comes_with_a_clock_jump_does_not_cost_the_odometry(new_bench):
+    bench = new_bench().started()
+    while bench.ticks % 20 != 19:
+        bench.tick()
+    bench.now_s += 30.0
+    state = bench.run(0.5).log[-1][1].state
+    assert state.time_s == bench.now_s
+    assert np.abs(state.position_m).max() < 0.01
+    assert "clock" in bench.progress.fault
+
+
+def test_ground_is_refused_in_mid_air(new_bench):
+    bench = new_bench().started()
+    bench.mode, bench.range_m = Mode.AIR, 0.5
+    bench.run(0.03)
+    bench.mode = Mode.GROUND
+    bench.range_m = 0.501
+    assert bench.run(0.03).modes[-1] is Mode.AIR
+
+
+def test_the_beam_stands_in_for_a_late_selector(new_bench):
+    bench = new_bench().started()
     bench.silent = {Decision}
     for step in range(10):
         bench.range_m = 0.4 + 0.001 * step
@@ -242,8 +201,8 @@ def test_the_beam_stands_in_for_a_late_selector():
 
 
 @pytest.mark.parametrize("value", [5.0, math.nan])
-def test_one_bad_preview_is_ridden_through_and_many_are_not(value):
-    bench = Bench().started()
+def test_one_bad_preview_is_ridden_through_and_many_are_not(new_bench, value):
+    bench = new_bench().started()
     bench.reference[:, 0] = value
     bench.run(0.02)
     bench.reference[:, 0] = 0.0
@@ -253,29 +212,51 @@ def test_one_bad_preview_is_ridden_through_and_many_are_not(value):
     assert "reference" in bench.progress.fault
 
 
-def test_a_tilted_vehicle_is_not_started():
-    bench = Bench(Limits(max_tilt_deg=30.0), pitch_deg=35.0).run(6.0)
+def test_a_preview_from_the_future_is_not_followed(new_bench):
+    bench = new_bench().started()
+    bench.controller.on_preview(Preview(bench.now_s + 100.0, bench.reference + 5.0, math.inf))
+    bench.silent = {Preview}
+    assert bench.run(0.2).progress.fault == ""
+
+
+def test_a_decision_that_is_not_finite_is_ignored(new_bench):
+    bench = new_bench().started()
+    bench.controller.on_decision(Decision(bench.now_s, Mode.AIR, math.nan))
+    bench.silent = {Decision}
+    assert bench.run(0.01).modes[-1] is Mode.GROUND
+
+
+@pytest.mark.parametrize(("late_s", "refusal"), [(0.15, "not ready: the IMU is late"), (1e3, "")])
+def test_a_late_imu_blocks_a_start_but_one_on_another_clock_does_not(new_bench, late_s, refusal):
+    bench = new_bench()
+    on_imu = bench.controller.on_imu
+    bench.controller.on_imu = lambda imu: on_imu(replace(imu, time_s=imu.time_s - late_s))
+    assert bench.run(6.0).controller.start() == refusal
+
+
+def test_a_tilted_vehicle_is_not_started(new_bench):
+    bench = new_bench(Limits(max_tilt_deg=30.0), pitch_deg=35.0).run(6.0)
     assert "tilted" in bench.controller.start()
 
 
-def test_the_geofence_is_seen_coming():
-    state = Bench().run(1.0).log[-1][1].state
+def test_the_geofence_is_seen_coming(new_bench):
+    state = new_bench().run(1.0).log[-1][1].state
     limits = Limits(fence_radius_m=1.0, fence_height_m=0.5)
     for velocity_mps, breached in [((0, 1.5, 0), True), ((0, 0, 1), True), ((1, 0, 0), False)]:
         moving = replace(state, velocity_mps=np.array(velocity_mps))
         assert ("geofence" in limits.breach(moving, [0.0, 0.0, 0.0])) == breached
 
 
-def test_without_an_imu_the_tracker_is_not_trusted_on_the_ground():
-    bench = Bench().started()
+def test_without_an_imu_the_tracker_is_not_trusted_on_the_ground(new_bench):
+    bench = new_bench().started()
     bench.answer, bench.silent = (1.0, np.array([3.0, 0.0, 3.0])), {Imu}
     bench.run(0.3)
     assert np.abs(bench.setpoint.rates_rps).max() < 0.1
 
 
 @pytest.mark.parametrize(("mode", "end"), [(Mode.GROUND, Phase.LANDED), (Mode.AIR, Phase.WAITING)])
-def test_a_broken_tracker_is_given_up(mode, end):
-    bench = Bench().started()
+def test_a_broken_tracker_is_given_up(new_bench, mode, end):
+    bench = new_bench().started()
     bench.mode = mode
     before = bench.run(0.1).setpoint
     bench.answer = (math.nan, np.zeros(3))
@@ -284,8 +265,8 @@ def test_a_broken_tracker_is_given_up(mode, end):
     assert "tracker" in bench.progress.fault
 
 
-def test_a_fall_after_landing_gets_thrust_back():
-    bench = Bench().started().run(4.0, Phase.LANDED)
+def test_a_fall_after_landing_gets_thrust_back(new_bench):
+    bench = new_bench().started().run(4.0, Phase.LANDED)
     bench.force_mps2, bench.silent = np.array([0.0, 0.0, 0.1]), {Odometry}
     bench.run(0.2, Phase.STOPPING).run(0.01)
     assert bench.modes[-1] is Mode.AIR
@@ -294,8 +275,8 @@ def test_a_fall_after_landing_gets_thrust_back():
 
 @settings(derandomize=True, max_examples=8, deadline=None, database=None)
 @given(st.lists(st.tuples(*[st.floats()] * 4), min_size=30, max_size=30))
-def test_setpoints_are_finite_and_in_range_whatever_the_tracker_says(answers):
-    bench = Bench().started()
+def test_setpoints_are_finite_and_in_range_whatever_the_tracker_says(new_bench, answers):
+    bench = new_bench().started()
     for thrust_n, *rates_rps in answers:
         bench.answer = (thrust_n, np.array(rates_rps))
         setpoint = bench.run(0.005).setpoint

@@ -138,11 +138,11 @@ def test_a_level_floor_reveals_the_tilt_without_a_turn():
 
 def test_single_bad_poses_are_ignored():
     spoil = {
+        30: lambda pose: replace(pose, time_s=pose.time_s + 1.0),
         60: lambda pose: replace(pose, position_m=pose.position_m * math.nan),
         65: lambda pose: replace(pose, position_m=pose.position_m + 1.0),
         70: lambda pose: replace(pose, quaternion_xyzw=np.zeros(4)),
-        75: lambda pose: replace(pose, quaternion_xyzw=np.array([0.0, 1.0, 0.0, 0.0])),
-        80: lambda pose: replace(pose, time_s=pose.time_s + 100.0),
+        75: lambda pose: replace(pose, quaternion_xyzw=np.array([0.0, 0.0, 0.8, 0.6])),
         85: lambda pose: replace(pose, time_s=pose.time_s - 0.25),
         90: lambda pose: replace(pose, time_s=math.nan),
     }
@@ -150,8 +150,9 @@ def test_single_bad_poses_are_ignored():
     def deliver(now_s, pose):
         return [spoil.get(int(now_s * 10), lambda pose: pose)(pose)]
 
-    position, _, _, estimator = estimate(drive(), deliver=deliver)
+    position, _, attitude, estimator = estimate(drive(), deliver=deliver)
     assert not estimator.fault
+    assert np.abs(attitude).max() < math.radians(1.0)
     assert np.abs(position).max() < 0.04
 
 

@@ -131,3 +131,20 @@ def test_a_railing_under_the_beam_is_not_contact(thrust_n, mode):
         support.update(state(t, 1.0), stop.mode, thrust_n, beam.clearance_m, STEP_S)
         stop.update(state(t, 1.0))
     assert stop.mode is mode
+
+
+def test_a_jump_of_the_estimate_is_not_a_fall():
+    support = Support(AIRFRAME)
+    for t in times(0.5):
+        now = state(t, -0.3, climb=-0.3) if t > 0.2 else state(t)
+        support.update(now, Mode.GROUND, 0.3 * WEIGHT_N, None, STEP_S)
+        assert not support.falling
+
+
+def test_braking_that_never_settles_is_given_up():
+    stop = Stop(
+        AIRFRAME, state(0.0, speed=0.3), Mode.GROUND, Rangefinder(AIRFRAME), Support(AIRFRAME)
+    )
+    for t in times(5.0):
+        stop.update(state(t, speed=0.3))
+        assert stop.down == (t > 4.0)

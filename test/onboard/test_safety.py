@@ -151,7 +151,7 @@ def short_rest(monkeypatch):
     monkeypatch.setattr(follow, "REST_S", 1.0)
 
 
-@pytest.mark.parametrize("name", ["odometry-runaway", "imu-loss", "tof-garbage"])
+@pytest.mark.parametrize("name", FAULTS)
 def test_a_rolling_vehicle_brakes_and_stays_down(name):
     fault, words = FAULTS[name]
     result = run(ROLL, fault)
@@ -183,7 +183,9 @@ def test_an_odometry_stall_is_ridden_through():
     assert result.track_m[-1][0] == pytest.approx(4.0, abs=0.1)
 
 
-@pytest.mark.parametrize(("name", "at_s"), [("selector-loss", 3.1), ("reference-loss", 2.7)])
+@pytest.mark.parametrize(
+    ("name", "at_s"), [("selector-loss", 3.1), ("reference-loss", 2.7), ("tof-loss", 3.35)]
+)
 def test_a_stop_at_a_gap_ends_beyond_it(name, at_s):
     result = run(ROLL, FAULTS[name][0], at_s, world=GAP, speed_mps=1.0)
     result.assert_safely_down()
@@ -202,7 +204,19 @@ def test_a_fall_gets_thrust_when_the_selector_misses_it():
 
 def test_a_mission_that_ends_in_the_air_holds_and_lands_with_weak_thrust():
     weak = replace(BENCHMARK, mass_spread=0.0, thrust_sag=0.15, thrust_sag_time_s=1.0)
-    result = run([[0, 0, 0], [0, 0, 0.6]], at_s=0.0, speed_mps=0.8, conditions=weak)
+    asked_n = []
+
+    class Tracker(PidTracker):
+        def command(self, state, preview, mode):
+            command = super().command(state, preview, mode)
+            asked_n.extend([command[0]] if state.position_m[2] > 0.55 else [])
+            return command
+
+    def brains():
+        return Tracker(AIRFRAME), RuleSelector(AIRFRAME)
+
+    result = run([[0, 0, 0], [0, 0, 0.6]], at_s=0.0, speed_mps=0.8, conditions=weak, brains=brains)
+    assert np.mean(asked_n[-200:-100]) == pytest.approx(AIRFRAME.weight_n, rel=0.09)  # not 1.18
     result.assert_safely_down()
     assert not result.fault
     assert sum(abs(z - 0.6) < 0.1 for _, _, z in result.track_m) * 0.005 > 2.0

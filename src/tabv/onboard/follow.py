@@ -20,6 +20,7 @@ SELECTOR_LEAD_S = 0.1  # the selector is obeyed from this long before the start
 BREACH_S = 0.05  # longer than one bad preview lasts
 LATE_DECISION_S = 0.06
 CLIMB_M = 0.03  # a reference that rises this far above the vehicle means to take off
+MID_AIR_M = 0.15  # with this much air under the wheels, Ground is refused
 LEVEL_MPS = 0.002
 HOLD_S = {Mode.GROUND: 0.5, Mode.AIR: 2.0}  # at the trajectory's end
 
@@ -80,13 +81,15 @@ class Follow:
 
 
 def _choose_mode(state: State, inputs: Inputs, mode: Mode) -> Mode:
-    """The selector's choice, but for two cases in which it cannot know."""
+    """The selector's choice, except where it cannot know or is plainly wrong."""
     decision, beam = inputs.decision, inputs.beam
     if decision.mode is not mode and beam.clearance_m is None:
         # A dead ToF looks like a missing floor, and a stuck one like a floor that is there.
         # Without one, the only switch is a take-off that the plan calls for.
         climbs = inputs.preview.samples[:, 2].max() > state.position_m[2] + CLIMB_M
         return Mode.AIR if climbs else mode
+    if mode is Mode.AIR and (beam.clearance_m or 0.0) > MID_AIR_M:
+        return Mode.AIR
     if state.time_s - decision.time_s > LATE_DECISION_S and beam.floor_gone:
         return Mode.AIR
     return decision.mode

@@ -25,6 +25,12 @@ _AHEAD_S = np.arange(PREVIEW_SAMPLES)[:, None] * PREVIEW_STEP_S
 class Stop:
     """On the ground it brakes. In the air it brakes, clears a gap, and descends until contact."""
 
+    mode: Mode
+    preview: Preview
+    _forward: Array
+    _since_s: float
+    _unsettled_s: float  # when it last moved on the ground, or was last out of contact in the air
+
     def __init__(
         self, airframe: Airframe, state: State, mode: Mode, beam: Rangefinder, support: Support
     ) -> None:

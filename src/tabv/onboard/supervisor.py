@@ -58,8 +58,6 @@ class Supervisor:
         """Events that the phase has no entry for do nothing. The first fault is kept for good."""
         before = self.progress
         phase = TABLE[before.phase].get(event, before.phase)
-        if before.fault and phase is Phase.READY:
-            return
         if phase is not before.phase:
             self.since_s = now_s
         if phase is not before.phase or fault:
