@@ -17,17 +17,23 @@ from tabv.onboard.signals import (
     Imu,
     ModeSelector,
     Odometry,
+    Output,
     Phase,
+    Preview,
     Tof,
     Tracker,
 )
 from tabv.sim.conditions import BENCHMARK, Conditions
-from tabv.sim.plant import Plant
+from tabv.sim.plant import Message, Plant
 from tabv.sim.recorder import Recorder
 
 _REFERENCE_TICKS = round(REFERENCE_PERIOD_S / CONTROL_PERIOD_S)
 _SELECTOR_TICKS = round(SELECTOR_PERIOD_S / CONTROL_PERIOD_S)
 _SECOND_TICKS = round(1.0 / CONTROL_PERIOD_S)
+
+Watcher = Callable[
+    [float, list[Message], Preview | None, Decision | None, Output, Controller], object
+]
 
 
 def fly(
@@ -39,16 +45,18 @@ def fly(
     conditions: Conditions = BENCHMARK,
     until_s: float = math.inf,
     each_second: Callable[[], object] | None = None,
+    each_tick: Watcher | None = None,
 ) -> Flight:
     """Flies from rest to the disarm, a crash, or `until_s` after the trajectory's start.
 
     The tracker and the selector keep a history, so give each flight new ones.
-    `each_second` is called as each second of the trajectory passes.
+    `each_second` is called as each second of the trajectory passes. `each_tick` is given the time,
+    what arrived, the newest preview and decision, and the controller's output.
     """
     plant = Plant(airframe, mission.world, seed, conditions)
     recorder = Recorder(plant, mission, until_s)
     reference, controller = Reference(mission.trajectory), Controller(airframe, tracker)
-    state = start_s = preview = None
+    state = start_s = preview = decision = None
     p_air = math.nan
     for tick in count(1):
         arrived = plant.step()
@@ -80,6 +88,8 @@ def fly(
         if output.progress.phase == Phase.READY:
             controller.start()
 
+        if each_tick:
+            each_tick(now_s, arrived, preview, decision, output, controller)
         if state:
             recorder.on_state(state)
         recorder.on_decision(Decision(now_s, controller.mode, p_air))
