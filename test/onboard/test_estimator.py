@@ -188,6 +188,19 @@ def test_wrong_odometry_is_dropped_for_dead_reckoning(shift_m, word):
     assert np.abs(velocity[-1]).max() < 0.2
 
 
+@pytest.mark.parametrize("age_s", [-1.0, 1.3])
+def test_poses_from_the_future_or_long_ago_do_not_count(age_s):
+    estimator = Estimator(AIRFRAME)
+    for index in range(400):
+        now_s = 0.01 * index
+        estimator.on_imu(Imu(now_s, np.zeros(3), np.array([0.0, 0.0, 9.81])))
+        if index % 10 == 0 and (index == 0 or index >= 150):
+            stamp_s = now_s - age_s * (index > 0)
+            estimator.on_odometry(Odometry(stamp_s, np.zeros(3), np.array([0.0, 0, 0, 1])), now_s)
+    estimator.state(4.0)
+    assert "late" in estimator.fault
+
+
 def test_the_rest_starts_again_when_the_vehicle_is_moved():
     estimator = Estimator(AIRFRAME)
     for index in range(400):
