@@ -10,9 +10,10 @@ unexport LD_LIBRARY_PATH
 endif
 endif
 
-# Python 3.10 gets NumPy 2.2, whose annotations reject sound code: there, check ours alone.
-ON_3_10 = $(findstring 3.10.,$(shell $(BIN)/python --version))
-MYPY_FLAGS = $(if $(ON_3_10),--no-site-packages --no-warn-unused-ignores)
+# Each Python gets another NumPy, and their annotations disagree about sound code. So calls into
+# libraries are type-checked on 3.11, and our own code on every version.
+ON_3_11 = $(findstring 3.11.,$(shell $(BIN)/python --version))
+MYPY_FLAGS = $(if $(ON_3_11),,--no-site-packages --no-warn-unused-ignores)
 
 .PHONY: setup demo lint test
 

@@ -6,6 +6,7 @@ is worth turning for, at a limited rate. In between it turns toward the next suc
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ WORTH_FOLLOWING_S, WORTH_FOLLOWING_M = 1.5, 0.75
 STEP_S = 0.02
 SMOOTHING_STEPS = 13
 
-Mask = NDArray[np.bool_]
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
