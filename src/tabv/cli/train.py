@@ -21,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ablations", action="store_true", help="also train the selector's three ablations"
     )
+    parser.add_argument(
+        "--compare", type=Path, metavar="DIR", help="draw that run's learning curves too"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -28,6 +31,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--effort {args.effort}: must be above 0, and at most 100")
     if not 0 <= args.seed < 2**30:
         raise InputError(f"--seed {args.seed}: must be from 0 to {2**30 - 1}")
+    if args.compare and not (args.compare / "curves").is_dir():
+        raise InputError(f"--compare {args.compare}: has no curves; name a finished run's --out")
     from tabv.onboard.airframe import load_airframe
     from tabv.onboard.signals import Mode
     from tabv.train.workers import use_one_core
@@ -40,7 +45,14 @@ def run(args: argparse.Namespace) -> int:
     command = f"tabv train {args.what} --method {args.method} --airframe {args.airframe.name}"
     command += f" --seed {args.seed} --effort {args.effort:g}"
     training = Run(
-        args.out, airframe, args.method, args.seed, args.effort, command, source_commit()
+        args.out,
+        airframe,
+        args.method,
+        args.seed,
+        args.effort,
+        command,
+        source_commit(),
+        args.compare,
     )
     training.open()
     if modes := [mode for mode in Mode if args.what in ("all", mode.name.lower())]:

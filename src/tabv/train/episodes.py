@@ -28,15 +28,15 @@ class Episodes(NamedTuple):
 
 
 class Mix(NamedTuple):
-    """The share of episodes with mode switches, in free flight, and on a changing surface."""
+    """The share of episodes with mode switches, in free flight, and on a patchy surface."""
 
     eventful: float
     free_flight: float = 0.0
-    transition: float = terrain.TRANSITION_SHARE
+    patchy: float = 0.0
 
 
 def draw_episodes(rng: Generator, airframe: Airframe, count: int, mix: Mix) -> Episodes:
-    drawn = [_draw_episode(rng, airframe, mix) for _ in range(count)]
+    drawn = [_draw_episode(rng, airframe, mix, n < mix.patchy * count) for n in range(count)]
     return Episodes(*(np.stack(table) for table in zip(*drawn, strict=True)))
 
 
@@ -68,8 +68,8 @@ def calls_for_air(
     return episodes.wanted_m[episode, step] - support_m > AIR_CLEARANCE_M
 
 
-def _draw_episode(rng: Generator, airframe: Airframe, mix: Mix) -> Episodes:
-    surface = terrain.draw_surface(rng, airframe, mix.transition)
+def _draw_episode(rng: Generator, airframe: Airframe, mix: Mix, patchy: bool) -> Episodes:
+    surface = terrain.draw_surface(rng, airframe, patchy)
     choice = rng.random()
     flying = choice < mix.free_flight
     top_speed_mps = terrain.TOP_SPEEDS_MPS[int(surface.material[3].max())]

@@ -1,5 +1,6 @@
 """A training run's folder: its settings, checkpoints and learning curves."""
 
+import csv
 import io
 import json
 import subprocess
@@ -27,6 +28,7 @@ class Run:
     effort: float
     command: str
     commit: str
+    compare: Path | None = None  # another run, whose curves are drawn beside this one's
 
     def open(self) -> None:
         """Create the folder, or check that its checkpoints are from the same settings."""
@@ -75,19 +77,26 @@ class Run:
 
     def plot(self, name: str, curve: Curve) -> None:
         """Each figure of the curve against CPU time, as a CSV file and a picture."""
-        keys = list(curve[0])
-        lines = [keys, *([f"{row[key]:.6g}" for key in keys] for row in curve)]
-        self.write(
-            self.out / "curves" / f"{name}.csv", "".join(",".join(x) + "\n" for x in lines).encode()
-        )
-        keys.remove("cpu_s")
+        path, table = Path("curves", f"{name}.csv"), io.StringIO()
+        writer = csv.DictWriter(table, list(curve[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(curve)
+        self.write(self.out / path, table.getvalue().encode())
+        keys = [key for key in curve[0] if key != "cpu_s"]
         figure = Figure(figsize=(3.6 * len(keys), 3.0), layout="constrained")
         figure.suptitle(name)
-        for axes, key in zip(figure.subplots(1, len(keys)), keys, strict=True):
-            axes.plot([row["cpu_s"] / 60.0 for row in curve], [row[key] for row in curve], ".-")
-            axes.set(xlabel="CPU time (min)", title=key)
-            axes.grid(alpha=0.3)
-        figure.savefig(self.out / "curves" / f"{name}.png", dpi=90)
+        panels = dict(zip(keys, figure.subplots(1, len(keys)), strict=True))
+        for folder in (f for f in (self.out, self.compare) if f and (f / path).exists()):
+            rows = np.genfromtxt(folder / path, delimiter=",", names=True, ndmin=1)
+            for key in panels.keys() & set(rows.dtype.names or ()):
+                panels[key].plot(rows["cpu_s"] / 60.0, rows[key], ".-", label=folder.name)
+        for key, axes in panels.items():
+            axes.set(
+                xlabel="CPU time (min)", title=key, yscale="log" if key == "error_m" else "linear"
+            )
+            axes.grid(alpha=0.3, which="both")
+        panels[keys[0]].legend()
+        figure.savefig(self.out / path.with_suffix(".png"), dpi=90)
 
     def _checkpoint(self, name: str) -> Path:
         return self.out / "checkpoints" / f"{name}.npz"

@@ -44,13 +44,18 @@ def lines_m(airframe: Airframe) -> Array:
     return np.array([half_m + rim_m, half_m - rim_m, rim_m - half_m, -rim_m - half_m, beam_m])
 
 
-def draw_surface(rng: Generator, airframe: Airframe, transition_share: float) -> Surface:
-    first = _uniform_surface(rng, airframe)
-    if rng.random() >= transition_share:
+def draw_surface(rng: Generator, airframe: Airframe, patchy: bool) -> Surface:
+    """A patchy surface is strewn with steps, whose first looks like the start of a fall."""
+    first = _uniform_surface(rng, airframe, _draw_kind(rng))
+    if patchy:
+        second = _uniform_surface(rng, airframe, Kind.STEPPED)
+        other = wander(rng, DISTANCES_M, 0.4, 1.5) > 0.2
+    elif rng.random() < TRANSITION_SHARE:
+        second = _uniform_surface(rng, airframe, _draw_kind(rng))
+        other = rng.uniform(1.0, 7.0) < DISTANCES_M
+    else:
         return first
-    second = _uniform_surface(rng, airframe)
-    beyond = rng.uniform(1.0, 7.0) < DISTANCES_M
-    return Surface(*(np.where(beyond, b, a) for a, b in zip(first, second, strict=True)))
+    return Surface(*(np.where(other, b, a) for a, b in zip(first, second, strict=True)))
 
 
 def wheel_tracks(airframe: Airframe, heights_m: Array) -> Array:
@@ -77,8 +82,11 @@ def anchored_m(airframe: Airframe, heights_m: Array) -> Array:
     return heights_m - np.interp(DISTANCES_M, DISTANCES_M[start::stride], list(level_m))
 
 
-def _uniform_surface(rng: Generator, airframe: Airframe) -> Surface:
-    kind = Kind(rng.choice(len(Kind), p=SHARES))
+def _draw_kind(rng: Generator) -> Kind:
+    return Kind(rng.choice(len(Kind), p=SHARES))
+
+
+def _uniform_surface(rng: Generator, airframe: Airframe, kind: Kind) -> Surface:
     offsets_m = lines_m(airframe)[:, None]
     heights_m = np.zeros((len(offsets_m), len(DISTANCES_M)))
     if kind >= Kind.ROLLING:
