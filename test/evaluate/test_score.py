@@ -35,7 +35,7 @@ def test_the_delay_counts_from_the_first_frame_with_the_sensor_over_the_drop(led
     over = [terrain.height_m(x, y) < 0.0 for x, y, _ in flight.tof_position_m]
     frames_before = math.floor((switch.time_s - flight.time_s[over][0]) / 0.02 + 1e-6)
     assert score(course, flight).failure == ""
-    for shift in (-5, 0, 2):
+    for shift in (-5, 0, 0.25, 2):
         moved = replace(flight, switches=(Switch(switch.time_s + 0.02 * shift, Mode.AIR),))
         assert score(course, moved).delays_ms == [20.0 * (frames_before + shift)]
 
