@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from tabv import share
+from tabv.cli.options import whole_number
 from tabv.onboard.errors import InputError
 
 
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="an unfinished run in it is resumed"
     )
-    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--seed", type=whole_number(0, 2**30 - 1), default=0, metavar="N")
     parser.add_argument(
         "--effort", type=float, default=1.0, metavar="X", help="train X times as long (default 1)"
     )
@@ -29,8 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0.0 < args.effort <= 100.0:
         raise InputError(f"--effort {args.effort}: must be above 0, and at most 100")
-    if not 0 <= args.seed < 2**30:
-        raise InputError(f"--seed {args.seed}: must be from 0 to {2**30 - 1}")
     if args.compare and not (args.compare / "curves").is_dir():
         raise InputError(f"--compare {args.compare}: has no curves; name a finished run's --out")
     from tabv.onboard.airframe import load_airframe
