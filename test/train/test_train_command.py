@@ -48,7 +48,9 @@ def test_the_selector_needs_finished_policies(tmp_path, capsys):
     assert "tabv train ground" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("option", [["--effort", "0"], ["--effort", "nan"], ["--compare", "nowhere"]])
+@pytest.mark.parametrize(
+    "option", [["--effort", "0"], ["--effort", "nan"], ["--compare", "nowhere"]]
+)
 def test_bad_options_are_refused(tmp_path, capsys, option):
     assert main(["train", "all", "--out", str(tmp_path), *option]) == 2
     assert option[0] in capsys.readouterr().err

@@ -40,7 +40,7 @@ SELECTOR_LAYOUT = {
 # inside the randomisation. The networks do not depend on the keys that are left out.
 FIT_SHARE = 0.05
 FIT_DISTANCE_M = 0.002
-_NOT_TRAINED_ON = {
+_NOT_TRAINED_ON: dict[str, Any] = {
     "name": True,
     "lidar": True,
     "body_size_m": True,
@@ -106,7 +106,7 @@ class Model:
         errors = []
         for probe in self.contract.probes:
             for buffer, values in zip(self.inputs, probe.inputs, strict=True):
-                buffer.flat = values
+                buffer[...] = np.reshape(values, buffer.shape)
             errors.append(np.abs(self.run() - probe.output).max())
         return float(np.max(errors))
 

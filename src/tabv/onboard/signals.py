@@ -6,12 +6,12 @@ level, z up, with its origin and x axis where the axle's middle rested and faced
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 CONTROL_PERIOD_S = 0.005
 SELECTOR_PERIOD_S = 0.02

@@ -10,7 +10,7 @@ from tabv.onboard.signals import Array
 
 STEP_S = ACTION_WINDOW_S
 STEPS = 1200  # of an episode; the references run on for a preview's length
-TIMES_S = STEP_S * np.arange(STEPS + 100)
+TIMES_S: Array = STEP_S * np.arange(STEPS + 100, dtype=np.float64)
 MAX_ROLLING_SPEED_MPS = 2.2
 
 

@@ -73,7 +73,7 @@ class Run:
         leaves, shape = jax.tree.flatten(fresh)
         with np.load(self._checkpoint(name)) as stored:
             leaves = [stored[f"arr_{i}"] for i in range(len(leaves))]
-            return shape.unflatten(leaves), json.loads(stored["curve"].item())
+            return jax.tree.unflatten(shape, leaves), json.loads(stored["curve"].item())
 
     def plot(self, name: str, curve: Curve) -> None:
         """Each figure of the curve against CPU time, as a CSV file and a picture."""

@@ -67,7 +67,7 @@ def fly_batch(run: Run, policies: tuple[Layers, Layers], number: int) -> Flights
 
 
 def window(
-    airframe: Airframe, flights: Flights, episode: Array, frame: Array, key: Array
+    airframe: Airframe, flights: Flights, episode: Tensor, frame: Tensor, key: Array
 ) -> Windows:
     """The frames up to `frame`, with the paper's ToF augmentation and the estimator's drift."""
     normal_key, uniform_key = jax.random.split(key)

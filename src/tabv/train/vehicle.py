@@ -8,13 +8,13 @@ import numpy as np
 from jax import Array
 
 from tabv.onboard.airframe import GRAVITY_MPS2, Airframe
-from tabv.onboard.observation import Motion
+from tabv.onboard.observation import Motion, Tensor
 from tabv.train import rate_loop
 from tabv.train.algebra import cross, dot, rotate, rotation_matrix, spin
 from tabv.train.contact import Floor, wheel_contact
 
 SUBSTEP_S = 0.005
-SIDES = np.array([1.0, -1.0], np.float32)  # the left wheel, then the right
+SIDES: Tensor = np.array([1.0, -1.0], np.float32)  # the left wheel, then the right
 
 
 class Build(NamedTuple):
