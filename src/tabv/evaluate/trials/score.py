@@ -9,7 +9,7 @@ import numpy as np
 
 from tabv.evaluate.trials.course import Course, Label
 from tabv.logs.flight import Flight, Switch
-from tabv.onboard.signals import CONTROL_PERIOD_S, SELECTOR_PERIOD_S, Array, Mode
+from tabv.onboard.signals import SELECTOR_PERIOD_S, Array, Mode
 
 MAX_FALL_M = 0.05
 MAX_AIR_UNDER_WHEELS_M = 0.05
@@ -74,8 +74,8 @@ def _failures(course: Course, flight: Flight, switches: list[Switch]) -> Iterato
 
 def _delay_ms(flight: Flight, label: Label, switch: Switch) -> float:
     """Equation 11, from the first of the selector's frames on which the label holds."""
-    # The record begins at the driver's first tick, and frames count from its time zero.
-    frames = (flight.time_s - flight.time_s[0] + CONTROL_PERIOD_S) / SELECTOR_PERIOD_S
+    zero_s = 2 * flight.time_s[0] - flight.time_s[1]  # of the driver's clock: one sample earlier
+    frames = (flight.time_s - zero_s) / SELECTOR_PERIOD_S
     labelled_s = flight.time_s[label(flight) & (np.abs(frames - frames.round()) < 0.01)]
     return float(round(1000 * (switch.time_s - labelled_s[0]))) if len(labelled_s) else math.nan
 
