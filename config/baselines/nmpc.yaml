@@ -1,27 +1,29 @@
-# The NMPC. `tabv tune nmpc` writes this file.
+# From `tabv tune nmpc --minutes 7 --seed 1000`.
+# ground: 6 generations in 388 s of CPU; cost on fresh seeds -3.515 before, -3.529 after
+# air: 3 generations in 92 s of CPU; cost on fresh seeds -4.142 before, -4.193 after
 ground:
-  velocity: 0.2
-  heading: 0.25
-  thrust: 0.18
-  tilt_rate: 0.05
-  yaw_rate: 0.022
-  terminal: 2.0
-  force_observer_hz: 0.5
-  pitch: 0.03
-  max_pitch_rad: 0.7
-  min_thrust: 0.28
-  yaw_observer_hz: 0.3
-  yaw_authority: 0.7
-  yaw_rate_p: 0.3
-  roll_steering: 3.0
-  roll_yield: 0.8
-  roll_unwind: 3.0
+  yaw_rate_p: 0.164
+  roll_steering: 4.35
+  roll_yield: 0.722
+  roll_unwind: 2.64
+  velocity: 0.252
+  heading: 0.412
+  thrust: 0.122
+  tilt_rate: 0.0289
+  yaw_rate: 0.0591
+  terminal: 2.57
+  force_observer_hz: 0.391
+  pitch: 0.0456
+  max_pitch_rad: 0.591
+  min_thrust: 0.256
+  yaw_observer_hz: 0.214
+  yaw_authority: 0.763
 air:
-  velocity: 0.2
-  heading: 0.3
-  thrust: 0.2
-  tilt_rate: 0.03
-  yaw_rate: 0.06
-  terminal: 2.0
-  force_observer_hz: 0.6
-  height: 2.0
+  velocity: 0.166
+  heading: 0.341
+  thrust: 0.15
+  tilt_rate: 0.0155
+  yaw_rate: 0.0393
+  terminal: 2.11
+  force_observer_hz: 0.851
+  height: 2.41
