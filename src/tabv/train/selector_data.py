@@ -42,7 +42,7 @@ class Flights(NamedTuple):
     ranges_m: Tensor  # true, for each step of the frame, newest last
     label: Tensor
     kind: Tensor
-    sound: Tensor  # the vehicle has not been lost
+    sound: Tensor  # the vehicle has not been lost, and the other label would be wrong
 
 
 class Windows(NamedTuple):
@@ -114,6 +114,9 @@ def to_frames(airframe: Airframe, episode: Episodes, trace: Trace) -> Flights:
     ranges_m = jax.vmap(partial(_cast_beam, airframe, episode.beam_floor_m))(
         trace.truth, trace.distance_m, episode.reference[:STEPS, 6]
     )
+    # Once the floor slopes away, flying is right as soon as the selector can tell.
+    beam_cell = cell(jnp, trace.distance_m[steps] + airframe.tof.position_m[0])
+    sloping = episode.support_m[beam_cell] < episode.support_m[jnp.maximum(beam_cell - 1, 0)]
     return Flights(
         estimate,
         previews[:, 0, 2],
@@ -121,7 +124,7 @@ def to_frames(airframe: Airframe, episode: Episodes, trace: Trace) -> Flights:
         ranges_m.reshape(-1, FRAME_STEPS),
         trace.label[steps],
         episode.material[cell(jnp, trace.distance_m[steps]), 3].astype(jnp.int8),
-        jnp.cumsum(trace.lost)[steps] == 0,
+        (jnp.cumsum(trace.lost)[steps] == 0) & (trace.label[steps] | ~sloping),
     )
 
 
