@@ -25,6 +25,8 @@ LEARNING_RATE = 3e-3  # ten times the paper's, for an eightieth of its updates
 WEIGHT_DECAY = 1e-4
 MOTION_DROPOUT = 0.10
 CHECK_BATCHES = 20
+# Taken off Air's logit in the end: falls are far more common in the data than on a real floor.
+GROUND_PRIOR = 0.6
 MINING_EPOCHS = (10, 16, 22)  # each begins with a search for near-misses
 
 State = tuple[net.Network, optax.OptState]
@@ -70,9 +72,12 @@ class SelectorTrainer:
             run.save(variant, (state, priorities), curve)
             epochs.set_postfix(wrong=f"{wrong:.2%}")
         run.plot(variant, curve)
+        *hidden, last = state[0].head
+        last = last._replace(bias=last.bias - jnp.array([0.0, GROUND_PRIOR]))
+        network = state[0]._replace(head=[*hidden, last])
         test = sampler.draw(even, run.rng(4), "test", CHECK_BATCHES)
-        tqdm.write(f"{variant}: wrong on {self._wrong(state[0], test):.2%} of the test frames")
-        self._export(state[0], test)
+        tqdm.write(f"{variant}: wrong on {self._wrong(network, test):.2%} of the test frames")
+        self._export(network, test)
 
     def _export(self, network: net.Network, draws: Draws) -> None:
         def answer(frames: Array, intent: Array) -> Array:
