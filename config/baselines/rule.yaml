@@ -1,4 +1,4 @@
-# The rule-based selector. `tabv tune rule` writes this file.
+# The rule-based selector. Set manually; `tabv tune rule` can refine it.
 lost_m: 0.062
 back_m: 0.04
 dropout_s: 0.07
