@@ -23,7 +23,8 @@
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <!-- Not for rosdep: px4_msgs has to match the firmware, so it is built in the workspace, and
-       python3-pydantic is version 1 on Ubuntu 22.04 and 24.04. See docs/ros.md. -->
+       python3-pydantic is version 1 on Ubuntu 22.04 and 24.04. The recorder's mcap and rosbags
+       come from pip too. See docs/ros.md. -->
 
   <test_depend>python3-pytest</test_depend>
 

@@ -44,7 +44,15 @@ setup(
         (f"share/{PACKAGE}", ["package.xml"]),
         *shared("config", "launch", "models"),
     ],
-    install_requires=["numpy", "scipy", "onnxruntime", "pydantic>=2", "ruamel.yaml"],
+    install_requires=[
+        "numpy",
+        "scipy",
+        "onnxruntime",
+        "pydantic>=2",
+        "ruamel.yaml",
+        "mcap>=1.6",
+        "rosbags>=0.11",
+    ],
     extras_require={
         "sim": ["mujoco>=3.17", "matplotlib", "jinja2", "tqdm"],
         "baselines": ["casadi", "cma"],

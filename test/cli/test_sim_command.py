@@ -30,6 +30,7 @@ def test_json_is_all_that_is_printed_and_agrees_with_the_track(sim, tmp_path):
     rmse_m = np.sqrt(((track[:, 1:4] - track[:, 4:]) ** 2).sum(axis=1).mean())
     assert summary["position_rmse_m"] == pytest.approx(rmse_m, abs=1e-5)
     assert f"{rmse_m:.3f} m" in (tmp_path / "run/report.html").read_text()
+    assert (tmp_path / "run/bag/metadata.yaml").is_file()
 
 
 def test_a_run_that_does_not_complete_exits_with_1(sim):

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tabv.cli.main import main
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
 
 LOOPBACK = "0100007F"
@@ -52,7 +54,8 @@ def bound_addresses(pid):
 @pytest.fixture(scope="module")
 def runs(px4_msgs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere")
-    whole, interrupted = tabv_sim(folder, "--ros"), tabv_sim(folder, "--ros", "--seed", "1")
+    whole = tabv_sim(folder, "--ros")
+    interrupted = tabv_sim(folder, "--ros", "--seed", "1", "--out", "run")
     try:
         said = ""
         while "running, air" not in said:
@@ -63,6 +66,7 @@ def runs(px4_msgs, tmp_path_factory):
         addresses = [bound_addresses(pid) for pid in nodes]
         os.kill(interrupted.pid, signal.SIGINT)
         yield {
+            "bag": folder / "run/bag",
             "nodes": nodes,
             "addresses": addresses,
             "interrupted": summary_of(interrupted) | {"status": interrupted.returncode},
@@ -90,5 +94,12 @@ def test_ctrl_c_in_the_air_ends_in_a_landing_and_leaves_no_process(runs):
     assert not [pid for pid in runs["nodes"] if Path(f"/proc/{pid}").exists()]
 
 
-def test_all_four_nodes_bind_loopback_alone(runs):
-    assert runs["addresses"] == [{LOOPBACK}] * 4
+def test_all_four_nodes_bind_loopback_alone_and_the_recorder_nothing(runs):
+    assert sorted(runs["addresses"], key=len) == [set(), *[{LOOPBACK}] * 4]
+
+
+def test_the_nodes_bag_replays_exactly_through_ctrl_c_and_the_landing(runs, capsys):
+    assert main(["replay", str(runs["bag"]), "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["max_setpoint_difference"], summary["mode_mismatches"]) == (0, 0)
+    assert summary["status"] == "DISARMED: stopped on request"

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tabv import share
-from tabv.nodes import px4, table
+from tabv.messages import px4, table
 from tabv.nodes.network import claim_simulation_network
 from tabv.nodes.processes import fly_on_ros, running
 from tabv.onboard.errors import InputError

@@ -11,6 +11,8 @@ from tabv.onboard.errors import InputError
 # Each is a module beside this one, with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
     "sim": "fly a mission in simulation",
+    "replay": "run the onboard code on the inputs in a bag, and compare",
+    "report": "write the report of the flight in a bag",
     "eval": "run the benchmark against the baselines",
     "train": "train the policies and the mode selector",
     "tune": "tune the parameters of a baseline",

@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="draws the vehicle's errors, the noise and the rough ground (default: 0)",
     )
-    add("--out", type=Path, metavar="DIR", help="write report.html and track.csv here")
+    add("--out", type=Path, metavar="DIR", help="write report.html, track.csv and bag/ here")
     add("--json", action="store_true", help="print the summary as one JSON object")
 
 
@@ -96,19 +96,33 @@ def _on_ros(args: argparse.Namespace, mission: Path) -> "Flight":
         selector=args.selector,
         height_m=args.height,
         seed=args.seed,
+        out=args.out,
     )
 
 
 def _in_process(args: argparse.Namespace, mission: "Mission", airframe: "Airframe") -> "Flight":
     from tqdm import tqdm
 
+    from tabv.logs.bags.in_process import recording
     from tabv.sim.flight import fly
 
     tracker = stack.make_tracker(args.controller, airframe, args.models)
     selector = stack.make_selector(args.selector, airframe, args.models)
     total = int(mission.trajectory.duration_s)
-    with tqdm(total=total, unit="s", leave=False, disable=None) as bar:  # on a terminal only
-        return fly(mission, airframe, tracker, selector, args.seed, each_second=bar.update)
+    choices = args.controller, args.selector, args.models
+    with (
+        recording(args.out, mission, airframe, *choices) if args.out else nullcontext() as record,
+        tqdm(total=total, unit="s", leave=False, disable=None) as bar,  # on a terminal only
+    ):
+        return fly(
+            mission,
+            airframe,
+            tracker,
+            selector,
+            args.seed,
+            each_second=bar.update,
+            each_tick=record,
+        )
 
 
 def _describe(flight: "Flight") -> str:

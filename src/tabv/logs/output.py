@@ -20,7 +20,7 @@ _COLUMNS = (
 
 def make_folder(folder: Path) -> None:
     """Call before a run too, so that a bad folder does not cost the run."""
-    with _writing(folder):
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise InputError(f"{folder}: cannot write here: Permission denied")
@@ -32,7 +32,7 @@ def write_outputs(flight: Flight, folder: Path, setup: Mapping[str, object] | No
 
     make_folder(folder)
     report = folder / "report.html"
-    with _writing(folder):
+    with writing(folder):
         write_track(flight, folder / "track.csv")
         write_report(flight, report, setup)
     return report
@@ -57,7 +57,7 @@ def write_track(flight: Flight, path: Path) -> None:
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[None]:
+def writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,7 +1,7 @@
 """A flight as one HTML file that needs nothing else."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import matplotlib as mpl
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from tabv.logs.flight import Flight
 from tabv.logs.plan import draw_plan
 from tabv.logs.timeline import draw_timeline
-from tabv.logs.words import figures, verdict
+from tabv.logs.words import Table, figures, verdict
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -28,10 +28,20 @@ _STYLE = {
 }
 
 
-def write_report(flight: Flight, path: Path, setup: Mapping[str, object] | None = None) -> None:
-    """`setup` is listed under the title: what was flown, and how."""
-    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
-        plan, timeline = _svg(draw_plan(flight)), _svg(draw_timeline(flight))
+def write_report(
+    flight: Flight,
+    path: Path,
+    setup: Mapping[str, object] | None = None,
+    tables: Sequence[Table] = (),
+) -> None:
+    """`setup` is listed under the title: what was flown, and how.
+
+    A flight from a bag comes with `tables`, and holds the estimate in place of the truth.
+    """
+    plan = timeline = ""
+    if len(flight.time_s):
+        with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
+            plan, timeline = _svg(draw_plan(flight)), _svg(draw_timeline(flight))
     rows = np.searchsorted(flight.time_s, [switch.time_s - 1e-6 for switch in flight.switches])
     templates = Environment(loader=PackageLoader("tabv.logs", "."), autoescape=True)
     page = templates.get_template("report.html").render(
@@ -40,6 +50,7 @@ def write_report(flight: Flight, path: Path, setup: Mapping[str, object] | None 
         figures=figures(flight),
         setup=setup or {},
         switches=list(zip(flight.switches, np.minimum(rows, len(flight.time_s) - 1), strict=True)),
+        tables=tables,
         plan=plan,
         timeline=timeline,
     )

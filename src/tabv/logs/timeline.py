@@ -40,7 +40,8 @@ def draw_timeline(flight: Flight) -> Figure:
 
 def _height(axes: Axes, flight: Flight) -> None:
     axes.set_title("Height, m")
-    axes.plot(flight.time_s, flight.floor_m, color="#8a9199", label="floor")
+    if np.isfinite(flight.floor_m).any():
+        axes.plot(flight.time_s, flight.floor_m, color="#8a9199", label="floor")
     for mode, colour in MODE_COLOURS.items():
         height_m = in_mode(flight, flight.position_m[:, 2], mode)
         axes.plot(flight.time_s, height_m, color=colour, lw=1.6, label=mode.name.title())
@@ -50,7 +51,8 @@ def _height(axes: Axes, flight: Flight) -> None:
 def _position_error(axes: Axes, flight: Flight) -> None:
     axes.set_title("Position error, m")
     estimate_error_m = np.linalg.norm(flight.estimate_m - flight.position_m, axis=1)
-    axes.plot(flight.time_s, estimate_error_m, color=_SECOND, lw=0.7, label="of the estimate")
+    if np.isfinite(estimate_error_m).any():
+        axes.plot(flight.time_s, estimate_error_m, color=_SECOND, lw=0.7, label="of the estimate")
     axes.plot(flight.time_s, flight.position_error_m, color=INK, label="from the reference")
     axes.set_ylim(bottom=0)
 

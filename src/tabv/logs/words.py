@@ -1,8 +1,16 @@
 """A flight's result as text, for the terminal and the report."""
 
 import math
+from typing import NamedTuple
 
 from tabv.logs.flight import Flight
+
+
+class Table(NamedTuple):
+    title: str
+    caption: str
+    headings: list[str]
+    rows: list[list[str]]  # a short one ends in empty cells
 
 
 def verdict(flight: Flight) -> str:

@@ -5,8 +5,6 @@ object for every field. Together they cost several times the control law. The ha
 are the ones that rclpy's own executor uses, and are the same in Humble and Jazzy.
 """
 
-import struct
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -15,9 +13,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from tabv.nodes.cdr import LITTLE_ENDIAN
-
-Reader = Callable[[bytes, float], object]  # is given a serialised message, and the time
+from tabv.messages.cdr import Reader, feed
 
 
 def best_effort(depth: int = 1) -> QoSProfile:
@@ -60,12 +56,7 @@ class Inbox:
                 if (taken := take(kind, True)) is None:
                     break
                 source.messages += 1
-                try:
-                    if not taken[0].startswith(LITTLE_ENDIAN[:2]):
-                        raise ValueError("not little-endian CDR")
-                    source.reader(taken[0], now_s)
-                except (ValueError, struct.error):
-                    source.unreadable += 1
+                source.unreadable += not feed(source.reader, taken[0], now_s)
 
     def wait(self, timeout_s: float) -> None:
         """Sleep until something has arrived, or for `timeout_s`."""

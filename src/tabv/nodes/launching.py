@@ -1,13 +1,16 @@
 """The launch descriptions behind launch/flight.launch.py and launch/sim.launch.py."""
 
+import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from tabv.nodes import table
+from tabv.logs.bags import recorder
+from tabv.messages import table
 from tabv.nodes.network import LOOPBACK, claim_simulation_network
 from tabv.share import PACKAGE
 
@@ -20,18 +23,18 @@ _ARGUMENTS = {
     "provider": "cpu, cuda or tensorrt",
     "controller": "learned, pid or nmpc",
     "selector": "learned or rule",
+    "out": "a folder for the bag, and a simulation's report; by default a new one in ~/.ros/tabv",
 }
 _SIMULATION_ARGUMENTS = {
     **_ARGUMENTS,
     "seed": "draws the vehicle, the terrain and the noise",
-    "out": "a folder for the report",
 }
 
 
 def flight() -> LaunchDescription:
-    def nodes(context: LaunchContext) -> list[Node]:
+    def nodes(context: LaunchContext) -> list[Action]:
         network = LOOPBACK if context.launch_configurations["network"] == "robot" else {}
-        return _nodes(table.FLIGHT_NODES, _parameters(context, _ARGUMENTS), network)
+        return _nodes(context, table.FLIGHT_NODES, _parameters(context, _ARGUMENTS), network)
 
     network = DeclareLaunchArgument(
         "network",
@@ -43,17 +46,21 @@ def flight() -> LaunchDescription:
 
 
 def simulation() -> LaunchDescription:
-    def nodes(context: LaunchContext) -> list[Node]:
+    def nodes(context: LaunchContext) -> list[Action]:
         given = _parameters(context, _SIMULATION_ARGUMENTS)
         parameters = [{"mission": "long"}, *given, {"use_sim_time": True}]
-        return _nodes(table.SIMULATED_NODES, parameters, claim_simulation_network())
+        return _nodes(context, table.SIMULATED_NODES, parameters, claim_simulation_network())
 
     return LaunchDescription([*_declared(_SIMULATION_ARGUMENTS), OpaqueFunction(function=nodes)])
 
 
 def _declared(arguments: Mapping[str, str]) -> list[DeclareLaunchArgument]:
     described = {**arguments, "params": "a parameter file, laid out like config/nodes.yaml"}
-    return [DeclareLaunchArgument(n, default_value="", description=d) for n, d in described.items()]
+    record = DeclareLaunchArgument(
+        "record", default_value="true", choices=["true", "false"], description="record a bag"
+    )
+    rest = [DeclareLaunchArgument(n, default_value="", description=d) for n, d in described.items()]
+    return [*rest, record]
 
 
 def _parameters(context: LaunchContext, arguments: Mapping[str, str]) -> list:
@@ -63,17 +70,34 @@ def _parameters(context: LaunchContext, arguments: Mapping[str, str]) -> list:
     return [*files, *({name: given[name]} for name in arguments if given[name])]
 
 
-def _nodes(names: Sequence[str], parameters: list, network: Mapping[str, str]) -> list[Node]:
-    """When one exits the rest are interrupted, and so the vehicle lands."""
-    return [
+def _nodes(
+    context: LaunchContext, names: Sequence[str], parameters: list, network: Mapping[str, str]
+) -> list[Action]:
+    """When a node exits the rest are interrupted, and so the vehicle lands."""
+    common = {"output": "screen", "sigterm_timeout": str(table.LANDING_TIMEOUT_S)}
+    recorders = []
+    if context.launch_configurations["record"] == "true":
+        address, command = recorder.command(_out(context))
+        parameters = [*parameters, {"recorder": address}]
+        # Its exit interrupts nothing.
+        recorders = [
+            ExecuteProcess(cmd=command, name="recorder", additional_env=table.ONE_THREAD, **common)
+        ]
+    nodes = [
         Node(
             package=PACKAGE,
             executable=f"tabv_{name}",
             parameters=parameters,
             additional_env={**table.ONE_THREAD, **network},
-            output="screen",
-            sigterm_timeout=str(table.LANDING_TIMEOUT_S),
             on_exit=Shutdown(),
+            **common,
         )
         for name in names
     ]
+    return [*recorders, *nodes]
+
+
+def _out(context: LaunchContext) -> Path:
+    home = Path(os.environ.get("ROS_HOME") or "~/.ros")
+    new = home / "tabv" / f"{time.strftime('%Y-%m-%d-%H-%M-%S')}-{os.getpid()}"
+    return Path(context.launch_configurations["out"] or new).expanduser()

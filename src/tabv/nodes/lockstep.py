@@ -11,9 +11,9 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
-from tabv.nodes import cdr
+from tabv.messages import cdr
+from tabv.messages.table import CLOCK, SCHEDULES
 from tabv.nodes.inbox import Inbox, best_effort
-from tabv.nodes.table import CLOCK, SCHEDULES
 
 START_TIMEOUT_S = 180.0  # TensorRT takes minutes to build its engines
 TICK_TIMEOUT_S = 10.0

@@ -1,20 +1,26 @@
 """A flight node's one thread: sleep until the tick is due, read what has arrived, tick."""
 
 import gc
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 
-from tabv.nodes import cdr
+from tabv.logs.bags.configuration import Configuration
+from tabv.logs.bags.tap import Tap
+from tabv.messages import cdr
+from tabv.messages.diagnostics import OK, WARN, Status, write_diagnostics
+from tabv.messages.streams import Stream
+from tabv.messages.table import CLOCK, Schedule
 from tabv.nodes.inbox import Inbox, best_effort
-from tabv.nodes.progress import diagnostics, status
+from tabv.nodes.parameters import Parameters
 from tabv.nodes.shell import Interrupt
-from tabv.nodes.table import CLOCK, Schedule
 
 _TICKS_PER_SPIN = 20  # services wait this long: 0.1 s in the controller
 _CLOCK_PAUSE_S = 0.05
@@ -23,21 +29,50 @@ _DIAGNOSTICS_S = 1.0
 
 
 class Loop:
-    def __init__(self, node: Node, schedule: Schedule, use_sim_time: bool) -> None:
+    def __init__(self, node: Node, schedule: Schedule, parameters: Parameters) -> None:
         self.inbox = Inbox(node)
-        self._node, self._schedule, self._use_sim_time = node, schedule, use_sim_time
+        self._node, self._schedule, self._use_sim_time = node, schedule, parameters.use_sim_time
+        self.tap = Tap(parameters.recorder, schedule.name, node.get_logger().warning)
+        self._topics: dict[Stream, str] = {}
+        self._publishers: dict[Stream, Callable[[bytes], None]] = {}
         self._executor = SingleThreadedExecutor()  # for the services alone
         self._executor.add_node(node)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 1)
         self._ticks = 0
 
+    def subscribe(
+        self, stream: Stream, kind: type, topic: str, reader: cdr.Reader, depth: int = 1
+    ) -> None:
+        def read(raw: bytes, now_s: float) -> None:
+            self.tap.add(stream, raw)
+            reader(raw, now_s)
+
+        self.inbox.subscribe(kind, topic, read, best_effort(depth))
+        self._topics[stream] = self.inbox.inputs[-1].subscription.topic_name
+
+    def advertise(
+        self, stream: Stream, kind: type, topic: str, qos: QoSProfile | None = None
+    ) -> None:
+        publisher = self._node.create_publisher(kind, topic, qos or best_effort())
+        self._publishers[stream], self._topics[stream] = publisher.publish, publisher.topic_name
+
     def run(
         self,
-        tick: Callable[[float], None],
+        configuration: Configuration,
+        tick: Callable[[float], Iterable[tuple[Stream, bytes]]],
         wind_down: Callable[[float], bool],
-        describe: Callable[[], list[DiagnosticStatus]] = list,
+        describe: Callable[[], list[Status]] = list,
     ) -> int:
-        """After Ctrl-C, `wind_down` follows each tick, until it says that the node may exit."""
+        """`tick` gives the messages to publish.
+
+        After Ctrl-C, `wind_down` follows each tick, until it says that the node may exit.
+        """
+        surroundings = {
+            "simulated": self._use_sim_time,
+            "ros_distro": os.environ.get("ROS_DISTRO", "jazzy"),
+            "topics": self._topics,
+        }
+        self.tap.add(Stream.CONFIGURATION, configuration.model_copy(update=surroundings).write())
         interrupt = Interrupt()
         times_ns = self._simulated_ns(interrupt) if self._use_sim_time else self._real_ns()
         gc.collect()
@@ -45,8 +80,7 @@ class Loop:
         reported_s = None
         for now_ns in times_ns:
             now_s = now_ns / 1e9
-            self.inbox.drain(now_s)
-            tick(now_s)
+            self._tick(now_ns, tick)
             if interrupt.asked and wind_down(now_s):
                 break
             self._ticks += 1
@@ -55,11 +89,22 @@ class Loop:
             if reported_s is None or not 0.0 <= now_s - reported_s < _DIAGNOSTICS_S:
                 if reported_s is not None and self._diagnostics.get_subscription_count():
                     health = self._health(now_s - reported_s)
-                    self._diagnostics.publish(diagnostics(now_s, health, *describe()))
+                    self._diagnostics.publish(write_diagnostics(now_s, health, *describe()))
                 reported_s, self._ticks = now_s, 0
                 for source in self.inbox.inputs:
                     source.messages = source.unreadable = 0
+        self.tap.close()
         return 0
+
+    def _tick(self, now_ns: int, tick: Callable[[float], Iterable[tuple[Stream, bytes]]]) -> None:
+        began_ns = time.perf_counter_ns()
+        try:
+            self.inbox.drain(now_ns / 1e9)
+            for stream, raw in tick(now_ns / 1e9):
+                self._publishers[stream](raw)
+                self.tap.add(stream, raw)
+        finally:  # the inputs of a tick that raises are the ones most worth having
+            self.tap.send(now_ns, time.perf_counter_ns() - began_ns)
 
     def _real_ns(self) -> Iterator[int]:
         """A tick that is missed is dropped. A clock that jumps causes no burst and no long wait."""
@@ -95,7 +140,7 @@ class Loop:
                 ticked.publish(cdr.stamp(clock_ns))
             previous_ns = clock_ns
 
-    def _health(self, span_s: float) -> DiagnosticStatus:
+    def _health(self, span_s: float) -> Status:
         values: dict[str, object] = {"ticks_hz": round(self._ticks / span_s)}
         problems = ["ticks are late"] * (self._ticks < 0.9 * span_s / self._schedule.period_s)
         for source in self.inbox.inputs:
@@ -103,5 +148,7 @@ class Loop:
             values[f"{topic} hz"] = round(source.messages / span_s)
             if source.unreadable or not source.messages:
                 problems.append(f"{topic} is {'unreadable' if source.messages else 'silent'}")
-        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
-        return status(self._schedule.name, level, "; ".join(problems) or "OK", values)
+        if self.tap.problem:
+            problems.append(f"not recording: {self.tap.problem}")
+        level = WARN if problems else OK
+        return Status(self._schedule.name, level, "; ".join(problems) or "OK", values)

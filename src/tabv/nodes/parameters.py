@@ -35,6 +35,7 @@ class Parameters(Limits):
 
     seed: NonNegativeInt = 0
     out: str = ""
+    recorder: str = ""  # the recorder's socket, which whoever starts the nodes sets
     flight_file: str = ""  # where the simulation leaves its Flight for `tabv sim --ros`
 
     @property

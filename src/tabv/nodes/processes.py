@@ -12,15 +12,18 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from tabv import share
+from tabv.logs.bags import recorder
 from tabv.logs.flight import Flight
-from tabv.nodes import table
+from tabv.messages import table
 from tabv.nodes.network import claim_simulation_network
 from tabv.onboard.errors import InputError
 
 _PR_SET_PDEATHSIG = 1
+_FINISH_BAG_S = 30.0
 
 
 def fly_on_ros(
@@ -31,8 +34,9 @@ def fly_on_ros(
     selector: str = "learned",
     height_m: float | None = None,
     seed: int = 0,
+    out: Path | None = None,
 ) -> Flight:
-    """Ctrl-C ends the run with a landing, and its Flight is still returned."""
+    """Records in OUT/bag. Ctrl-C ends the run with a landing, and its Flight is still returned."""
     if importlib.util.find_spec("rclpy") is None:
         raise InputError("--ros needs ROS 2: source one, or install this package's `ros` extra")
     with tempfile.TemporaryDirectory(prefix="tabv-") as scratch, ExitStack() as stack:
@@ -50,6 +54,8 @@ def fly_on_ros(
             **({} if height_m is None else {"height": str(height_m)}),
         }
         network = claim_simulation_network()
+        if out:
+            parameters["recorder"] = stack.enter_context(recording(out))
         nodes = {
             name: stack.enter_context(running(name, parameters, network, folder))
             for name in table.SIMULATED_NODES
@@ -87,8 +93,30 @@ def running(
         process.wait()
 
 
-def _end_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+@contextmanager
+def recording(out: Path) -> Iterator[str]:
+    """A recorder, and its socket. Leave the block once the nodes have ended."""
+    address, command = recorder.command(out)
+    process = subprocess.Popen(
+        command,
+        env={**_inherited(), **table.ONE_THREAD},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=partial(_end_with_parent, signal.SIGTERM) if sys.platform == "linux" else None,
+    )
+    try:
+        yield address
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_FINISH_BAG_S)
+        process.kill()
+        process.wait()
+
+
+def _end_with_parent(number: int = signal.SIGKILL) -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
 
 
 def _inherited() -> dict[str, str]:

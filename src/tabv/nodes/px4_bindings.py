@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-from tabv.nodes.px4_fields import DEFINITIONS
+from tabv.messages.px4_fields import DEFINITIONS
 from tabv.onboard.errors import InputError
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import rosidl_generator_c
 from rosidl_adapter.msg import convert_msg_to_idl
 
-from tabv.nodes.px4_fields import DEFINITIONS
+from tabv.messages.px4_fields import DEFINITIONS
 
 PACKAGE = "px4_msgs"
 TYPESUPPORTS = ["rosidl_typesupport_fastrtps_c", "rosidl_typesupport_introspection_c"]

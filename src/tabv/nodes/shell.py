@@ -9,8 +9,8 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from tabv.messages.table import NAMESPACE
 from tabv.nodes.parameters import DEFAULTS, Parameters, check_parameters
-from tabv.nodes.table import NAMESPACE
 from tabv.onboard.errors import InputError
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -16,7 +16,8 @@ from std_srvs.srv import Trigger
 
 from tabv.logs.flight import Flight
 from tabv.logs.output import make_folder, write_outputs
-from tabv.nodes import table, wire
+from tabv.messages import table, wire
+from tabv.messages.streams import Stream
 from tabv.nodes.inbox import Inbox, best_effort
 from tabv.nodes.lockstep import TICK_TIMEOUT_S, Lockstep
 from tabv.nodes.network import is_simulation_network
@@ -44,8 +45,10 @@ class SimulationNode:
         self._recorder = Recorder(self._plant, self._mission)
         self._inbox, self._progress_inbox = Inbox(node), Inbox(node)
         self._stand_in = StandIn(node, self._inbox, parameters, airframe, self._plant)
-        self._inbox.subscribe(Vector3Stamped, table.DECISION, self._on_decision, best_effort())
-        self._inbox.subscribe(Odometry, table.STATE, self._on_state, best_effort())
+        self._inbox.subscribe(
+            Vector3Stamped, Stream.DECISION.value, self._on_decision, best_effort()
+        )
+        self._inbox.subscribe(Odometry, Stream.STATE.value, self._on_state, best_effort())
         self._controller = Follower(self._progress_inbox)
         self._p_air = math.nan
         self._reported: tuple = ()

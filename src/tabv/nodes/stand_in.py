@@ -13,7 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Range
 
-from tabv.nodes import px4
+from tabv.messages import px4
 from tabv.nodes.inbox import Inbox, best_effort
 from tabv.nodes.parameters import Parameters
 from tabv.nodes.px4_bindings import load_messages
@@ -25,7 +25,6 @@ from tabv.sim.plant import Message, Plant
 _PX4_QOS = QoSProfile(
     depth=1, reliability=ReliabilityPolicy.BEST_EFFORT, durability=DurabilityPolicy.TRANSIENT_LOCAL
 )
-_REQUESTS = {command: request for request, command in px4.COMMANDS.items()}
 
 
 class StandIn:
@@ -117,7 +116,7 @@ class StandIn:
 
     def _on_command(self, raw: bytes, _: float) -> None:
         command = deserialize_message(raw, self._px4.VehicleCommand)
-        request = _REQUESTS.get((command.param1, command.param2, command.command))
+        request = px4.REQUESTS.get((command.param1, command.param2, command.command))
         if request is not None:
             self._plant.request(request)
 

@@ -1,12 +1,13 @@
 """PX4's topics and serialised messages, for whichever version `px4_msgs` describes."""
 
 import re
-from types import ModuleType
+from collections.abc import Mapping
 
 import numpy as np
 
-from tabv.nodes.cdr import Layout
-from tabv.nodes.stamps import Stamps
+from tabv.messages.cdr import Layout
+from tabv.messages.px4_fields import fields_of
+from tabv.messages.stamps import Stamps
 from tabv.onboard.frames import flu_from_frd, frd_from_flu
 from tabv.onboard.signals import Imu, Px4Status, Request, Setpoint
 
@@ -17,23 +18,29 @@ COMMANDS = {  # VehicleCommand's param1, param2 and command
     Request.ARM: (1.0, 0.0, 400),
     Request.DISARM: (0.0, 0.0, 400),
 }
+REQUESTS = {command: request for request, command in COMMANDS.items()}
 _INPUTS = ("OffboardControlMode", "VehicleRatesSetpoint", "VehicleCommand")
 _OVERTAKEN_US = 1_000_000  # a status older than this means that PX4's clock was set back
 
 
 def topic(message: type, namespace: str) -> str:
-    name = re.sub("(?<=.)([A-Z])", r"_\1", message.__name__).lower()
-    direction = "in" if message.__name__ in _INPUTS else "out"
-    version = getattr(message, "MESSAGE_VERSION", 0)
+    return versioned_topic(message.__name__, getattr(message, "MESSAGE_VERSION", 0), namespace)
+
+
+def versioned_topic(message: str, version: int, namespace: str) -> str:
+    name = re.sub("(?<=.)([A-Z])", r"_\1", message).lower()
+    direction = "in" if message in _INPUTS else "out"
     return f"{namespace}/{direction}/{name}" + (f"_v{version}" if version else "")
 
 
 class Px4Codec:
     """Every message that we send is stamped 0, which PX4 reads as "on arrival"."""
 
-    def __init__(self, messages: ModuleType) -> None:
+    def __init__(self, definitions: Mapping[str, str]) -> None:
+        """`definitions` maps each message's name to its text as a .msg file."""
+
         def layout(message: str, chosen: str) -> Layout:
-            return Layout(getattr(messages, message).get_fields_and_field_types(), chosen.split())
+            return Layout(fields_of(definitions[message]), chosen.split())
 
         self.offboard_mode = layout("OffboardControlMode", "body_rate").pack(True)
         self._setpoint = layout("VehicleRatesSetpoint", "roll pitch yaw thrust_body")
@@ -52,6 +59,24 @@ class Px4Codec:
     def write_command(self, request: Request) -> bytes:
         """Addressed to system 0, which PX4 obeys whatever its MAV_SYS_ID."""
         return self._command.pack(*COMMANDS[request], True)
+
+    def read_setpoint(self, raw: bytes) -> Setpoint:
+        *rates_rps, _, _, down = self._setpoint.unpack(raw)
+        return Setpoint(-down, flu_from_frd(np.array(rates_rps)))
+
+    def read_command(self, raw: bytes) -> Request | None:
+        return REQUESTS.get(self._command.unpack(raw)[:3])
+
+    def write_imu(self, imu: Imu) -> bytes:
+        values = frd_from_flu(np.array([imu.gyro_rps, imu.specific_force_mps2]))
+        return self._imu.pack(round(imu.time_s * 1e6), *values.ravel().tolist())
+
+    def write_status(self, status: Px4Status) -> bytes:
+        states = ARMED if status.armed else DISARMED, OFFBOARD if status.offboard else MANUAL
+        return self._status.pack(round(status.time_s * 1e6), *states)
+
+    def write_control_mode(self, status: Px4Status) -> bytes:
+        return self._mode.pack(round(status.time_s * 1e6), status.armed, status.offboard)
 
     def read_imu(self, raw: bytes, now_s: float) -> Imu:
         stamp_us, *values = self._imu.unpack(raw)

@@ -3,6 +3,9 @@
 Each table is a run of `type: names` groups, in the order of the wire.
 """
 
+import re
+from types import ModuleType
+
 _TABLES = {
     "OffboardControlMode": """
         uint64: timestamp; bool: position velocity acceleration attitude body_rate
@@ -44,11 +47,14 @@ _TABLES = {
         pre_flight_checks_pass
     """,
 }
-_VERSIONS = {"VehicleStatus": 1}
+VERSIONS = {"VehicleStatus": 1}
+
+_FROM_IDL = {"boolean": "bool", "float": "float32", "double": "float64"}  # rclpy's names
+_FIELD = re.compile(r"^[ \t]*(\w+(?:\[\d+\])?)[ \t]+([a-z]\w*)", re.MULTILINE)
 
 
 def _definition(message: str) -> str:
-    lines = [f"uint32 MESSAGE_VERSION = {_VERSIONS[message]}"] if message in _VERSIONS else []
+    lines = [f"uint32 MESSAGE_VERSION = {VERSIONS[message]}"] if message in VERSIONS else []
     for group in _TABLES[message].split(";"):
         kind, names = group.split(":")
         lines += [f"{kind.strip()} {name}" for name in names.split()]
@@ -57,3 +63,19 @@ def _definition(message: str) -> str:
 
 DEFINITIONS = {message: _definition(message) for message in _TABLES}
 """Each message's name, and its text as a .msg file."""
+
+
+def definitions_in(messages: ModuleType) -> dict[str, str]:
+    """The same messages, as an installed `px4_msgs.msg` has them."""
+
+    def definition(message: str) -> str:
+        fields = getattr(messages, message).get_fields_and_field_types()
+        text = "".join(f"{kind} {name}\n" for name, kind in fields.items())
+        return re.sub(r"(?m)^\w+", lambda kind: _FROM_IDL.get(kind[0], kind[0]), text)
+
+    return {message: definition(message) for message in _TABLES}
+
+
+def fields_of(definition: str) -> dict[str, str]:
+    """Each field's type, from a .msg file's text. Constants are in capitals, so are left out."""
+    return {name: kind for kind, name in _FIELD.findall(definition)}

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from tabv.nodes import wire
-from tabv.nodes.stamps import Stamps
-from tabv.onboard.signals import PREVIEW_SAMPLES, Decision, Mode, Preview, State
+from tabv.messages import diagnostics, wire
+from tabv.messages.stamps import Stamps
+from tabv.onboard.signals import PREVIEW_SAMPLES, Decision, Mode, Phase, Preview, Progress, State
 
 UNIX_S = 1_800_000_000
 frames = st.text("abc_/é", max_size=17)
@@ -102,9 +102,14 @@ def test_a_preview_is_a_labelled_matrix_after_its_two_times(serialization):
 
 
 def test_progress_survives_the_wire(serialization):
-    from tabv.nodes import progress
-    from tabv.onboard.signals import Phase, Progress
+    from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
     for sent in (Progress(Phase.WAITING, None, ""), Progress(Phase.STOPPING, UNIX_S + 0.1, "why")):
-        message = progress.diagnostics(1.0, progress.progress_status(sent, Mode.AIR, "no IMU"))
-        assert progress.read_progress(serialization.serialize_message(message)) == (sent, Mode.AIR)
+        status = diagnostics.progress_status(sent, Mode.AIR, "no IMU")
+        raw = diagnostics.write_diagnostics(1.0, status, status._replace(name="second"))
+        message = serialization.deserialize_message(raw, DiagnosticArray)
+        assert [status.name for status in message.status] == ["tabv: run", "tabv: second"]
+        level = DiagnosticStatus.ERROR if sent.fault else DiagnosticStatus.WARN
+        assert (message.status[1].level, message.status[1].message) == (level, status.text)
+        back = diagnostics.read_progress(serialization.serialize_message(message))
+        assert back == (sent, Mode.AIR)

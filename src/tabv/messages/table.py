@@ -1,11 +1,10 @@
-"""Which nodes there are, when each ticks, and the names that they share. Needs no ROS."""
+"""Which nodes there are, when each ticks, and the names that they share."""
 
 from dataclasses import dataclass
 
 from tabv.onboard.signals import CONTROL_PERIOD_S, REFERENCE_PERIOD_S, SELECTOR_PERIOD_S
 
 NAMESPACE = "/tabv"
-PREVIEW, DECISION, STATE, PROGRESS = "preview", "decision", "state", "progress"
 START, STOP = "start", "stop"
 CLOCK = "/clock"
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tabv.nodes.stamps import Stamps
+from tabv.messages.stamps import Stamps
 
 TRUE_S = 1000.0 + np.arange(500) * 0.01
 ARRIVAL_S = TRUE_S + 0.004 + np.tile([0.0, 0.005, 0.002, 0.007], 125)

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from tabv.nodes import px4
-from tabv.nodes.cdr import Layout
+from tabv.messages import px4
+from tabv.messages.cdr import Layout
+from tabv.messages.px4_fields import DEFINITIONS, definitions_in, fields_of
 from tabv.onboard.signals import Request, Setpoint
 
 # PX4 measures against north-east-down. Take our level frame as east-north-up.
@@ -17,7 +18,7 @@ angles = st.tuples(*[st.floats(-170, 170)] * 3)
 
 @pytest.fixture
 def codec(px4_msgs):
-    return px4.Px4Codec(px4_msgs)
+    return px4.Px4Codec(definitions_in(px4_msgs))
 
 
 def px4_attitude(enu_from_flu):
@@ -30,7 +31,7 @@ def px4_attitude(enu_from_flu):
 @given(angles)
 def test_a_setpoint_turns_and_pushes_the_same_way_in_the_world(px4_msgs, serialization, angles):
     attitude, rates_rps = Rotation.from_euler("ZYX", angles, degrees=True), np.array([1, -2, 0.5])
-    raw = px4.Px4Codec(px4_msgs).write_setpoint(Setpoint(0.4, rates_rps))
+    raw = px4.Px4Codec(DEFINITIONS).write_setpoint(Setpoint(0.4, rates_rps))
     sent = serialization.deserialize_message(raw, px4_msgs.VehicleRatesSetpoint)
     ned_from_frd = px4_attitude(attitude)
     turning = ned_from_frd @ [sent.roll, sent.pitch, sent.yaw]
@@ -48,7 +49,7 @@ def test_the_imu_gives_gravity_and_spin_at_any_attitude(px4_msgs, serialization,
     message = px4_msgs.SensorCombined(timestamp=12_000_000, gyro_integral_dt=10_000)
     message.accelerometer_m_s2[:] = frd_from_ned @ [0, 0, -9.81]
     message.gyro_rad[:] = frd_from_ned @ NED_FROM_ENU @ spin_enu
-    imu = px4.Px4Codec(px4_msgs).read_imu(serialization.serialize_message(message), 1.8e9)
+    imu = px4.Px4Codec(DEFINITIONS).read_imu(serialization.serialize_message(message), 1.8e9)
     assert attitude.apply(imu.specific_force_mps2) == pytest.approx([0, 0, 9.81], abs=1e-5)
     assert attitude.apply(imu.gyro_rps) == pytest.approx(spin_enu, abs=1e-5)
     assert imu.time_s == 1.8e9
@@ -96,8 +97,17 @@ def test_the_suffix_follows_the_message_version(name, constants, topic):
 
 
 def test_a_layout_follows_the_installed_fields():
-    fields = {"flag": "boolean", "added": "uint16[3]", "stamp": "uint64", "value": "float[2]"}
+    fields = {"flag": "bool", "added": "uint16[3]", "stamp": "uint64", "value": "float32[2]"}
     raw = Layout(fields, ["flag", "stamp"]).pack(True, 5)
     assert raw == bytes([0, 1, 0, 0, 1, *[0] * 7, 5, *[0] * 15])
     with pytest.raises(ValueError, match="stamp, gone"):
         Layout(fields, ["stamp", "gone"])
+
+
+def test_ros_and_our_tables_describe_the_same_imu(px4_msgs):
+    assert definitions_in(px4_msgs)["SensorCombined"] == DEFINITIONS["SensorCombined"]
+
+
+def test_a_msg_files_comments_and_constants_are_no_fields():
+    text = "# a comment\nuint64 timestamp\t# time\n\nint32 INVALID = 7\n  float32[3] gyro_rad\n"
+    assert fields_of(text) == {"timestamp": "uint64", "gyro_rad": "float32[3]"}

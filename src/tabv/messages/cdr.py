@@ -4,10 +4,12 @@ A message is four bytes of encapsulation, then its fields, each aligned to its o
 """
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 LITTLE_ENDIAN = b"\x00\x01\x00\x00"
 ORIGIN = len(LITTLE_ENDIAN)
+
+Reader = Callable[[bytes, float], object]  # is given a serialised message, and the time
 
 _TIME = struct.Struct("<iI")
 _LENGTH = struct.Struct("<I")
@@ -23,11 +25,18 @@ _CODES = {
     "uint64": "Q",
     "float32": "f",
     "float64": "d",
-    # rclpy reports these three by their IDL names.
-    "boolean": "?",
-    "float": "f",
-    "double": "d",
 }
+
+
+def feed(reader: Reader, raw: bytes, now_s: float) -> bool:
+    """False if the message was unreadable."""
+    if not raw.startswith(LITTLE_ENDIAN[:2]):
+        return False
+    try:
+        reader(raw, now_s)
+    except (ValueError, struct.error):
+        return False
+    return True
 
 
 def aligned(offset: int, size: int) -> int:
@@ -43,13 +52,25 @@ def with_integers(raw: bytes, *values: int) -> bytes:
 
 
 def with_string(raw: bytes, text: str) -> bytes:
-    encoded = text.encode() + b"\0"
+    encoded = text.encode(errors="replace") + b"\0"
     return with_integers(raw, len(encoded)) + encoded
+
+
+def read_integer(raw: bytes, offset: int) -> tuple[int, int]:
+    """The value, and where it ends."""
+    offset = aligned(offset, 4)
+    return _LENGTH.unpack_from(raw, offset)[0], offset + 4
 
 
 def after_string(raw: bytes, offset: int) -> int:
     offset = aligned(offset, 4)
     return offset + 4 + _LENGTH.unpack_from(raw, offset)[0]
+
+
+def read_string(raw: bytes, offset: int) -> tuple[str, int]:
+    """The text, and where it ends."""
+    end = after_string(raw, offset)
+    return raw[aligned(offset, 4) + 4 : end - 1].decode(), end
 
 
 def stamp(time_ns: int) -> bytes:

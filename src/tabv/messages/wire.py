@@ -1,4 +1,4 @@
-"""The onboard signals as serialised standard messages. Needs no ROS."""
+"""The onboard signals as serialised standard messages."""
 
 import math
 import struct
@@ -6,8 +6,8 @@ import struct
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tabv.nodes import cdr
-from tabv.nodes.stamps import Stamps
+from tabv.messages import cdr
+from tabv.messages.stamps import Stamps
 from tabv.onboard.signals import PREVIEW_SAMPLES, Decision, Mode, Odometry, Preview, State, Tof
 
 MISSION_FRAME = "mission"
@@ -29,6 +29,18 @@ def read_odometry(raw: bytes) -> Odometry:
     time_s, offset = _read_odometry_header(raw)
     pose = np.array(_POSE.unpack_from(raw, offset))
     return Odometry(time_s, pose[:3], pose[3:])
+
+
+def write_odometry(odometry: Odometry) -> bytes:
+    """With FAST-LIO2's frames, and no twist."""
+    start = cdr.padded(cdr.with_string(cdr.header(odometry.time_s, "camera_init"), "body"), 8)
+    return start + _POSE_AND_TWIST.pack(*odometry.position_m, *odometry.quaternion_xyzw, *[0.0] * 6)
+
+
+def write_tof(tof: Tof, limits_m: tuple[float, float]) -> bytes:
+    """As Jazzy's sensor_msgs/Range, which ends in a variance."""
+    start = cdr.padded(cdr.header(tof.time_s, "tof") + b"\0", 4)
+    return start + _RANGE.pack(*limits_m, tof.range_m) + bytes(4)
 
 
 def read_tof(raw: bytes, stamps: Stamps, now_s: float) -> Tof:
@@ -68,6 +80,15 @@ def read_decision(raw: bytes) -> Decision:
     time_s, offset = cdr.read_header(raw)
     mode, p_air, _ = _VECTOR.unpack_from(raw, cdr.aligned(offset, 8))
     return Decision(time_s, Mode(mode), p_air)
+
+
+def write_text(text: str) -> bytes:
+    """As std_msgs/String."""
+    return cdr.with_string(cdr.LITTLE_ENDIAN, text)
+
+
+def read_text(raw: bytes) -> str:
+    return cdr.read_string(raw, cdr.ORIGIN)[0]
 
 
 _COLUMNS = ("x", "y", "z", "vx", "vy", "vz", "heading")

@@ -1,0 +1,1 @@
+"""Bags: recording them, reading them, replaying them and reporting on them."""

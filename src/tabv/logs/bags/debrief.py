@@ -1,0 +1,133 @@
+"""A flight's report, from the ticks in its bag."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tabv.logs.bags.compare import Outputs
+from tabv.logs.bags.configuration import Configuration, read_configuration
+from tabv.logs.bags.events import Events
+from tabv.logs.bags.health import Health
+from tabv.logs.bags.ticks import CONTROLLER, REFERENCE, SELECTOR, Tick
+from tabv.logs.flight import Flight, Outcome, Switch
+from tabv.logs.output import writing
+from tabv.logs.words import Table
+from tabv.messages import wire
+from tabv.messages.streams import DEFAULT_TOPICS, Stream
+from tabv.onboard.errors import InputError
+from tabv.onboard.mission import Mission
+from tabv.onboard.signals import Phase
+
+_WIDTHS = (1, 3, 3, 9, 1, 1, 1, 1)  # of a row's parts, in the order of `add`
+
+
+class Debrief:
+    """It keeps a row for each published state, and little else of a tick."""
+
+    def __init__(self, bag: Path) -> None:
+        self._bag, self._rows, self._last_s = bag, array("d"), 0.0
+        self._configurations: dict[str, Configuration] = {}
+        self._outputs, self._health = Outputs(), Health()
+        self._events = Events(self._outputs, self._health)
+
+    def add(self, tick: Tick) -> None:
+        messages, events = dict(tick.messages), self._events
+        if raw := messages.get(Stream.CONFIGURATION):
+            self._configurations[tick.node] = read_configuration(raw)
+        self._outputs.update(tick)
+        self._health.add(tick)
+        if tick.node != CONTROLLER:
+            return
+        self._last_s = tick.now_s
+        events.add(tick)
+        if raw := messages.get(Stream.STATE):
+            state, thrust = wire.read_state(raw), float(self._outputs.values["thrust"] or 0.0)
+            motion = [*state.position_m, *state.velocity_mps, *state.rotation.ravel()]
+            self._rows.extend([tick.now_s, *motion, thrust, self._outputs.mode])
+            self._rows.extend([events.p_air(), events.tof_range_m()])
+
+    def flight(self) -> Flight:
+        """The estimate stands in for the truth, and the thrust asked for is shared evenly."""
+        airframe, mission = self._of(CONTROLLER).airframe, self._mission()
+        table = np.array(self._rows).reshape(-1, sum(_WIDTHS))
+        parts = np.split(table, np.cumsum(_WIDTHS)[:-1], axis=1)
+        time_s, position_m, velocity_mps, rotation, thrust, mode, p_air, range_m = parts
+        time_s, start_s = time_s[:, 0] - self._start_s, self._start_s
+        unknown = np.full((len(table), 3), math.nan)
+        return Flight(
+            mission,
+            *self._ending(),
+            weight_n=airframe.weight_n,
+            tof_limits_m=airframe.tof.range_m,
+            switches=tuple(Switch(round(t - start_s, 6), to) for t, to in self._events.switches),
+            time_s=time_s,
+            position_m=position_m,
+            velocity_mps=velocity_mps,
+            rotation=rotation.reshape(-1, 3, 3),
+            tof_position_m=unknown,
+            floor_m=unknown[:, 0],
+            wheel_clearance_m=unknown[:, :2],
+            wheel_load_n=unknown[:, :2],
+            rotor_thrust_n=np.tile(thrust * airframe.rotors.max_thrust_n, 4),
+            reference_m=mission.trajectory.sample(time_s),
+            reference_mps=mission.trajectory.sample(time_s, 1),
+            estimate_m=unknown,
+            mode=mode[:, 0],
+            p_air=p_air[:, 0],
+            tof_range_m=range_m[:, 0],
+        )
+
+    def tables(self) -> list[Table]:
+        configurations = self._configurations.values()
+        files = [[name, digest] for c in configurations for name, digest in c.sha256.items()]
+        return [
+            self._events.table(self._start_s),
+            self._health.inputs(DEFAULT_TOPICS | self._of(CONTROLLER).topics),
+            self._health.ticks(),
+            Table("Models and parameters", "", ["File", "SHA-256"], sorted(files)),
+        ]
+
+    def write(self, path: Path, source: str, notes: Sequence[str]) -> None:
+        """`source` heads the line under the title."""
+        from tabv.logs.report import write_report  # Matplotlib is slow to import
+
+        controller, selector = self._of(CONTROLLER), self._configurations.get(SELECTOR)
+        setup = {
+            source: self._bag,
+            "airframe": controller.airframe.name,
+            "controller": controller.method,
+            "selector": selector.method if selector else "never ticked",
+            **({"vehicle": "simulated"} if controller.simulated else {}),
+            **({"note": "; ".join(notes)} if notes else {}),
+        }
+        with writing(path):
+            write_report(self.flight(), path, setup, self.tables())
+
+    @property
+    def _start_s(self) -> float:
+        """A run that never got under way lies wholly before time 0."""
+        start_s = self._outputs.progress.start_s
+        return self._last_s + 0.01 if start_s is None else start_s
+
+    def _of(self, node: str) -> Configuration:
+        if node not in self._configurations:
+            raise InputError(f"{self._bag}: the {node} never ticked, so there is no flight in it")
+        return self._configurations[node]
+
+    def _mission(self) -> Mission:
+        if (recorded := self._of(REFERENCE).mission) is None:
+            raise ValueError("the reference's configuration has no mission")
+        mission = recorded.load()
+        return mission if self._of(REFERENCE).simulated else replace(mission, world=())
+
+    def _ending(self) -> tuple[Outcome, str]:
+        progress = self._outputs.progress
+        if progress.fault:
+            return "stopped", progress.fault
+        if progress.phase is Phase.DISARMED:
+            return "completed", ""
+        return "stopped", f"the bag ends while {self._outputs.status}"
