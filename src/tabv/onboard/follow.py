@@ -21,6 +21,7 @@ BREACH_S = 0.05  # longer than one bad preview lasts
 LATE_DECISION_S = 0.06
 CLIMB_M = 0.03  # a reference that rises this far above the vehicle means to take off
 MID_AIR_M = 0.15  # with this much air under the wheels, Ground is refused
+SUNK_M = 0.04  # a drop that ends above this far under the reference is the end of a bounce
 LEVEL_MPS = 0.002
 HOLD_S = {Mode.GROUND: 0.5, Mode.AIR: 2.0}  # at the trajectory's end
 
@@ -61,7 +62,7 @@ class Follow:
         return mode
 
     def _strayed(self, state: State, reference_m: list[float], step_s: float) -> str:
-        if self._support.falling:
+        if self._support.falling and reference_m[2] - state.position_m[2] > SUNK_M:
             return "the vehicle fell in Ground mode"
         breach = self._limits.breach(state, reference_m)
         self._breached_s = self._breached_s + step_s if breach else 0.0

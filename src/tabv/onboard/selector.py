@@ -13,6 +13,7 @@ from tabv.onboard.signals import Decision, Mode, Preview, State, Tof
 AIR_THRESHOLD, AIR_FRAMES = 0.50, 2
 GROUND_THRESHOLD, GROUND_FRAMES = 0.20, 8
 TOF_MAX_AGE_S = 0.06  # bridges a dropout, or a sensor that is slower than the selector
+BOUNCE_M, BOUNCE_CLEARANCE_M = 0.025, 0.15  # above the reference, yet this near a floor
 
 
 class Hysteresis:
@@ -39,6 +40,7 @@ class LearnedSelector:
     ) -> None:
         self._model = Model(models_dir / f"{name}.onnx", "selector", airframe, provider)
         self._limits_m = airframe.tof.range_m
+        self._bounce_range_m = airframe.ride_range_m + BOUNCE_CLEARANCE_M
         self._tof = Tof(-math.inf, math.nan)
         self._hysteresis = Hysteresis()
         self._mode = Mode.GROUND
@@ -63,7 +65,12 @@ class LearnedSelector:
         self._started = True
         intent[0] = reference_intent(np, rows)
         p_air = float(self._model.run()[Mode.AIR])
-        # Level flight and rolling look alike without the beam, so only a seen floor ends a flight.
-        blind_in_air = self._mode == Mode.AIR and not seen
-        self._mode = self._hysteresis.update(1.0 if blind_in_air else p_air)
+        if self._mode == Mode.AIR:
+            # Level flight and rolling look alike without the beam: only a seen floor ends a flight.
+            heeded = p_air if seen else 1.0
+        else:
+            # The network does not know the mode, and a bounce looks like a flight that is not over.
+            bounced = state.position_m[2] - rows[0, 2] > BOUNCE_M and range_m < self._bounce_range_m
+            heeded = 0.0 if bounced else p_air
+        self._mode = self._hysteresis.update(heeded)
         return Decision(now_s, self._mode, p_air)
