@@ -11,13 +11,13 @@ SEED = 2000
 
 # Position RMSE in metres, and ground power ratio.
 TRACKING_BOUNDS = {
-    "flat-1.8": (0.025, 0.20),
-    "soft-1.5": (0.060, 0.40),
-    "blocks-1.2": (0.074, 0.40),
-    "grass-1.5": (0.089, 0.40),
+    "flat-1.8": (0.016, 0.20),
+    "soft-1.5": (0.015, 0.40),
+    "blocks-1.2": (0.058, 0.40),
+    "grass-1.5": (0.019, 0.40),
 }
-AIR_BOUND_M = 0.025
-DELAY_BOUNDS_MS = {"takeoff": 100, "landing": 160, "recovery": 180, "narrow-gap": 40}
+AIR_BOUND_M = 0.022
+DELAY_BOUNDS_MS = {"takeoff": 60, "landing": 140, "recovery": 120, "narrow-gap": 40}
 
 
 def succeeded(scenario):

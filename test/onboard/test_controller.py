@@ -282,3 +282,14 @@ def test_setpoints_are_finite_and_in_range_whatever_the_tracker_says(new_bench, 
         setpoint = bench.run(0.005).setpoint
         assert 0.02 <= setpoint.thrust <= 1.0
         assert np.abs(setpoint.rates_rps).max() <= 8.0
+
+
+@pytest.mark.parametrize(("below_reference_m", "faults"), [(0.0, False), (0.06, True)])
+def test_a_drop_is_a_fall_only_below_the_reference(
+    new_bench, monkeypatch, below_reference_m, faults
+):
+    bench = new_bench().started()
+    bench.reference[:, 2] = below_reference_m
+    monkeypatch.setattr("tabv.onboard.support.FALL_M", -1.0)
+    monkeypatch.setattr("tabv.onboard.support.FALL_S", -1.0)
+    assert ("fell" in bench.run(0.1).progress.fault) == faults

@@ -24,7 +24,7 @@ def test_hysteresis_switches_exactly_when_the_last_frames_say_so(runs):
         assert hysteresis.update(p_air) == expected
 
 
-def modes(ranges_m):
+def modes(ranges_m, height_m=0.0):
     """The shipped selector's modes while moving level at 1 m/s; None is a silent sensor."""
     selector, velocity = LearnedSelector(share.MODELS, AIRFRAME), np.array([1.0, 0.0, 0.0])
     samples = np.zeros((PREVIEW_SAMPLES, 7))
@@ -34,7 +34,7 @@ def modes(ranges_m):
         now_s = 0.02 * frame
         if range_m is not None:
             selector.on_tof(Tof(now_s, range_m))
-        state = State(now_s, np.zeros(3), velocity, np.eye(3), np.zeros(3))
+        state = State(now_s, np.array([0.0, 0.0, height_m]), velocity, np.eye(3), np.zeros(3))
         chosen.append(selector.tick(now_s, state, Preview(now_s, samples, np.inf)).mode)
     return chosen
 
@@ -49,3 +49,11 @@ def test_a_gap_is_flown_from_its_second_frame_and_then_rolling_resumes():
 def test_a_dead_sensor_neither_launches_nor_drops_the_vehicle(invalid):
     assert set(modes([FLOOR_M] * 30 + [invalid] * 60)) == {Mode.GROUND}
     assert set(modes([FLOOR_M + 0.5] * 30 + [invalid] * 60)[2:]) == {Mode.AIR}
+
+
+def test_a_bounce_is_no_reason_to_fly_unless_the_floor_has_gone(monkeypatch):
+    monkeypatch.setattr("tabv.onboard.model.Model.probe_error", lambda _: 0.0)
+    monkeypatch.setattr("tabv.onboard.model.Model.run", lambda _: np.array([0.0, 1.0]))
+    assert modes([FLOOR_M + 0.06] * 5, height_m=0.06)[-1] == Mode.GROUND
+    assert modes([FLOOR_M + 0.3] * 5, height_m=0.06)[-1] == Mode.AIR
+    assert modes([FLOOR_M + 0.06] * 5)[-1] == Mode.AIR
