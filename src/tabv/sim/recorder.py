@@ -137,6 +137,13 @@ class Recorder:
     def _elapsed_s(self) -> float:
         return -math.inf if self._start_s is None else self._plant.time_s - self._start_s + 1e-9
 
+    def _estimate_m(self) -> list[float]:
+        """Brought forward to now: over DDS the state is up to 20 ms old, which is no error."""
+        if not (state := self._state):
+            return [math.nan] * 3
+        age_s = self._plant.time_s - state.time_s
+        return (state.position_m + age_s * state.velocity_mps).tolist()
+
     def _append_row(self) -> None:
         vehicle = self._plant.vehicle
         airframe, height_m = vehicle.build.airframe, vehicle.terrain.height_m
@@ -153,7 +160,7 @@ class Recorder:
                 *(z - below_hub_m - height_m(x, y) for x, y, z in hubs_m),
                 *vehicle.wheel_loads_n,
                 *vehicle.thrusts_n,
-                *(self._state.position_m.tolist() if self._state else [math.nan] * 3),
+                *self._estimate_m(),
                 self._decision.mode,
                 self._decision.p_air,
                 self._tof_range_m,
