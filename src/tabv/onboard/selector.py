@@ -20,18 +20,18 @@ class Hysteresis:
     """Quick to fly, slow to roll."""
 
     def __init__(self) -> None:
-        self._mode = Mode.GROUND
+        self.mode = Mode.GROUND
         self._frames = 0
 
     def update(self, p_air: float) -> Mode:
-        if self._mode == Mode.GROUND:
+        if self.mode == Mode.GROUND:
             leaving, needed, other = p_air >= AIR_THRESHOLD, AIR_FRAMES, Mode.AIR
         else:
             leaving, needed, other = p_air <= GROUND_THRESHOLD, GROUND_FRAMES, Mode.GROUND
         self._frames = self._frames + 1 if leaving else 0
         if self._frames >= needed:
-            self._mode, self._frames = other, 0
-        return self._mode
+            self.mode, self._frames = other, 0
+        return self.mode
 
 
 class LearnedSelector:
@@ -43,13 +43,11 @@ class LearnedSelector:
         self._bounce_range_m = airframe.ride_range_m + BOUNCE_CLEARANCE_M
         self._tof = Tof(-math.inf, math.nan)
         self._hysteresis = Hysteresis()
-        self._mode = Mode.GROUND
         self._started = False
 
     def on_tof(self, tof: Tof) -> None:
-        if (
-            self._limits_m[0] <= tof.range_m < self._limits_m[1]
-        ):  # some report "none" as the maximum
+        # Some sensors report "no return" as their maximum.
+        if self._limits_m[0] <= tof.range_m < self._limits_m[1]:
             self._tof = tof
 
     def tick(self, now_s: float, state: State, preview: Preview) -> Decision:
@@ -65,12 +63,11 @@ class LearnedSelector:
         self._started = True
         intent[0] = reference_intent(np, rows)
         p_air = float(self._model.run()[Mode.AIR])
-        if self._mode == Mode.AIR:
+        if self._hysteresis.mode == Mode.AIR:
             # Level flight and rolling look alike without the beam: only a seen floor ends a flight.
             heeded = p_air if seen else 1.0
         else:
             # The network does not know the mode, and a bounce looks like a flight that is not over.
             bounced = state.position_m[2] - rows[0, 2] > BOUNCE_M and range_m < self._bounce_range_m
             heeded = 0.0 if bounced else p_air
-        self._mode = self._hysteresis.update(heeded)
-        return Decision(now_s, self._mode, p_air)
+        return Decision(now_s, self._hysteresis.update(heeded), p_air)
